@@ -33,7 +33,7 @@ linters:
     depguard:
       rules:
         only-storage-knows-bbolt:
-          files: ["!**/storage/*.go"]
+          files: ["!**/storage/**"]
           deny:
             - pkg: go.etcd.io/bbolt
               desc: only storage imports bbolt
@@ -46,7 +46,7 @@ linters:
             - pkg: github.com/tiptoe/tiptoe/internal
               desc: internal is built on crawler
         below-crawler:
-          files: ["**/htmltree/*.go", "**/storage/*.go", "**/politeness/*.go", "**/filters/*.go"]
+          files: ["**/htmltree/*.go", "**/storage/**", "**/politeness/*.go", "**/filters/*.go"]
           deny:
             - pkg: github.com/tiptoe/tiptoe/internal
               desc: imports point down

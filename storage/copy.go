@@ -16,7 +16,7 @@ import (
 // Backup writes a consistent copy of the whole file. Commits go on meanwhile.
 func (db *DB) Backup(w io.Writer) error {
 	return db.view(func(tx *Tx) error {
-		_, err := tx.bolt.WriteTo(w)
+		_, err := tx.bolt.WriteTo(userWriter{w})
 		return err
 	})
 }

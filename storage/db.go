@@ -9,7 +9,6 @@ package storage
 import (
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"strings"
 	"sync"
 	"syscall"
@@ -19,7 +18,7 @@ import (
 )
 
 // FormatVersion is the version of the file format that this package writes.
-const FormatVersion = 1
+const FormatVersion = 2
 
 var (
 	// ErrNotFound means that the database has no such record.
@@ -53,12 +52,13 @@ func (db *DB) Path() string { return db.path }
 func (db *DB) Close() error { return db.named(db.bolt.Close()) }
 
 // Update runs change in one transaction, which is on disk when Update returns
-// nil. If change or any method of the Tx fails, nothing is written.
+// nil. If change or any method of the Tx fails, nothing is written. A panic
+// in change writes nothing either, and goes on to the caller.
 func (db *DB) Update(change func(*Tx) error) error {
 	err := db.transact(db.bolt.Update, func(tx *Tx) error {
 		// Growing the file costs a sync, so grow it in proportion to its size.
 		db.bolt.AllocSize = int(min(max(tx.bolt.Size()/8, 256<<10), 64<<20))
-		if err := change(tx); err != nil {
+		if err := callUser(change, tx); err != nil {
 			return err
 		}
 		tx.finish()
@@ -78,7 +78,7 @@ func (db *DB) view(read func(*Tx) error) error { return db.transact(db.bolt.View
 func (db *DB) transact(begin func(func(*bolt.Tx) error) error, run func(*Tx) error) error {
 	return db.named(guarded(func() error {
 		return begin(func(inner *bolt.Tx) error {
-			tx := &Tx{db: db, bolt: inner}
+			tx := &Tx{db: db, bolt: inner, buckets: map[bucket]*openBucket{}}
 			if err := run(tx); tx.err == nil {
 				return err
 			}
@@ -93,18 +93,6 @@ func (db *DB) named(err error) error {
 		return err
 	}
 	return fmt.Errorf("database %s: %w", db.path, err)
-}
-
-// guarded turns the ways in which bbolt meets a damaged file, a panic or a
-// fault in the memory map, into an error.
-func guarded(run func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%w: %v", ErrDamaged, cause)
-		}
-	}()
-	return run()
 }
 
 // read runs a query that has one result.

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -26,17 +27,32 @@ const (
 )
 
 // Open opens a database for reading and writing, and creates it if it does not
-// exist. A file that is foreign, damaged or too new is left untouched.
-func Open(path string) (*DB, error) {
+// exist. A file that is foreign, damaged or too new is left untouched. A file
+// of an older format is migrated, after which older releases refuse it.
+func Open(path string) (*DB, error) { return OpenContext(context.Background(), path, OpenOptions{}) }
+
+// OpenOptions are the options of OpenContext.
+type OpenOptions struct {
+	// OnMigration, if set, is called as a migration goes on.
+	OnMigration func(MigrationProgress)
+}
+
+// OpenContext is like Open. If ctx ends during a migration, the next open goes
+// on from where this one stopped.
+func OpenContext(ctx context.Context, path string, options OpenOptions) (*DB, error) {
 	db, err := openWritable(path)
 	if err != nil {
 		return nil, fmt.Errorf("database %s: %w", path, withoutPath(err))
+	}
+	if err := db.migrate(ctx, migrations(), options.OnMigration); err != nil {
+		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
 }
 
 // OpenReadOnly opens an existing database, and never changes it. Any number
-// of readers may share a file, but they keep a writer out.
+// of readers may share a file, but they keep a writer out. A file of an older
+// format is read as it is.
 func OpenReadOnly(path string) (*DB, error) {
 	file, err := openChecked(path)
 	if err != nil {
@@ -115,12 +131,17 @@ func initialise(path string) error {
 		return err
 	}
 	err = file.Update(func(tx *bolt.Tx) error {
-		for b := range bucketCount {
+		for _, b := range requiredBuckets() {
 			if _, err := tx.CreateBucketIfNotExists([]byte(b.name())); err != nil {
 				return err
 			}
 		}
 		meta := tx.Bucket([]byte(metaBucket.name()))
+		for _, m := range migrations() {
+			if err := meta.Put(m.key(), []byte(migrationDone)); err != nil {
+				return err
+			}
+		}
 		return errors.Join(
 			meta.Put([]byte(metaFormat), []byte(strconv.Itoa(FormatVersion))),
 			meta.Put([]byte(metaID), []byte(rand.Text())))
@@ -166,7 +187,7 @@ func checkFormat(tx *bolt.Tx) error {
 	case version > FormatVersion:
 		return fmt.Errorf("%w: it has format %d, and this one reads up to %d", ErrNewerFormat, version, FormatVersion)
 	}
-	for b := range bucketCount {
+	for _, b := range requiredBuckets() {
 		if tx.Bucket([]byte(b.name())) == nil {
 			return fmt.Errorf("%w: bucket %s is missing", ErrDamaged, b.name())
 		}

@@ -13,12 +13,11 @@ import (
 // Its methods return no errors: it remembers the first, and Update returns it
 // and writes nothing.
 type Tx struct {
-	db       *DB
-	bolt     *bolt.Tx
-	buckets  [bucketCount]*bolt.Bucket
-	unsorted [bucketCount][]pair
-	deltas   map[counter]int64
-	err      error
+	db      *DB
+	bolt    *bolt.Tx
+	buckets map[bucket]*openBucket
+	deltas  map[counter]int64
+	err     error
 }
 
 func (tx *Tx) fail(err error) {
@@ -27,19 +26,45 @@ func (tx *Tx) fail(err error) {
 	}
 }
 
-func (tx *Tx) bucket(b bucket) *bolt.Bucket {
-	if tx.buckets[b] == nil {
-		tx.buckets[b] = tx.bolt.Bucket([]byte(b.name()))
-		tx.buckets[b].FillPercent = b.fill()
+func (tx *Tx) open(b bucket) *openBucket {
+	opened := tx.buckets[b]
+	if opened == nil {
+		opened = &openBucket{bolt: tx.bolt.Bucket([]byte(b))}
+		if opened.bolt != nil {
+			opened.bolt.FillPercent = b.fill()
+		}
+		tx.buckets[b] = opened
 	}
-	if pairs := tx.unsorted[b]; len(pairs) > 0 {
-		tx.unsorted[b] = nil
+	return opened
+}
+
+// bucket returns a bucket to read, with all of this transaction's writes in it.
+func (tx *Tx) bucket(b bucket) *openBucket {
+	opened := tx.open(b)
+	if pairs := opened.unsorted; len(pairs) > 0 {
+		opened.unsorted = nil
 		slices.SortStableFunc(pairs, func(a, b pair) int { return bytes.Compare(a.key, b.key) })
 		for _, p := range pairs {
-			tx.fail(tx.buckets[b].Put(p.key, p.value))
+			tx.putRaw(b, p.key, p.value)
 		}
 	}
-	return tx.buckets[b]
+	return opened
+}
+
+// writable returns a bucket to write, and creates it if need be. It returns
+// nil if that fails.
+func (tx *Tx) writable(b bucket) *bolt.Bucket {
+	opened := tx.bucket(b)
+	if opened.bolt == nil {
+		created, err := tx.bolt.CreateBucket([]byte(b))
+		if err != nil {
+			tx.fail(err)
+			return nil
+		}
+		created.FillPercent = b.fill()
+		opened.bolt = created
+	}
+	return opened.bolt
 }
 
 type pair struct{ key, value []byte }
@@ -47,25 +72,36 @@ type pair struct{ key, value []byte }
 // putInOrder holds a key back until its bucket is next used. bbolt splits a
 // node only at commit, so many keys in random order take quadratic time.
 func (tx *Tx) putInOrder(b bucket, key, value []byte) {
-	tx.unsorted[b] = append(tx.unsorted[b], pair{key, value})
+	opened := tx.open(b)
+	opened.unsorted = append(opened.unsorted, pair{key, value})
 }
 
 // finish writes what has been held back.
 func (tx *Tx) finish() {
 	tx.saveCounters()
-	for b := range bucketCount {
-		if len(tx.unsorted[b]) > 0 {
-			tx.bucket(b)
-		}
+	for b := range tx.buckets {
+		tx.bucket(b)
 	}
 }
 
-func (tx *Tx) putRaw(b bucket, key, value []byte) { tx.fail(tx.bucket(b).Put(key, value)) }
+func (tx *Tx) putRaw(b bucket, key, value []byte) {
+	if target := tx.writable(b); target != nil {
+		tx.fail(target.Put(key, value))
+	}
+}
 
-func (tx *Tx) delete(b bucket, key []byte) { tx.fail(tx.bucket(b).Delete(key)) }
+func (tx *Tx) delete(b bucket, key []byte) {
+	if target := tx.bucket(b).bolt; target != nil {
+		tx.fail(target.Delete(key))
+	}
+}
 
 func (tx *Tx) nextNumber(b bucket) uint64 {
-	n, err := tx.bucket(b).NextSequence()
+	target := tx.writable(b)
+	if target == nil {
+		return 0
+	}
+	n, err := target.NextSequence()
 	tx.fail(err)
 	return n
 }
@@ -79,7 +115,11 @@ func (tx *Tx) within(b bucket, prefix []byte) iter.Seq2[[]byte, []byte] {
 // from is like within, but starts at the first key not below start.
 func (tx *Tx) from(b bucket, prefix, start []byte) iter.Seq2[[]byte, []byte] {
 	return func(yield func(key, value []byte) bool) {
-		cursor := tx.bucket(b).Cursor()
+		source := tx.bucket(b).bolt
+		if source == nil {
+			return
+		}
+		cursor := source.Cursor()
 		key, value := cursor.Seek(start)
 		for key != nil && tx.err == nil && bytes.HasPrefix(key, prefix) && yield(key, value) {
 			key, value = cursor.Next()

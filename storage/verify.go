@@ -8,6 +8,7 @@ import (
 	"maps"
 
 	"github.com/tiptoe/tiptoe/filters"
+	"github.com/tiptoe/tiptoe/storage/internal/boltcheck"
 )
 
 // maxProblems bounds the list of what Verify finds.
@@ -48,7 +49,9 @@ func (db *DB) checkStructure(v *verifier) error {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // It wrote nothing.
-	if err := checkPages(v.ctx, tx); err != nil {
+	if err := boltcheck.Pages(v.ctx, tx); errors.Is(err, boltcheck.ErrBadPage) {
+		return fmt.Errorf("%w: %w", ErrDamaged, err)
+	} else if err != nil {
 		return err
 	}
 	for problem := range tx.Check() {

@@ -1,8 +1,10 @@
-package storage
+// Package boltcheck checks the pages of a bbolt file, without trusting any of them.
+package boltcheck
 
 import (
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"os"
 
@@ -32,8 +34,11 @@ type pageWalk struct {
 	visited  []bool
 }
 
-// checkPages needs a transaction beside which no commit runs.
-func checkPages(ctx context.Context, tx *bolt.Tx) error {
+// ErrBadPage is wrapped by the errors that describe a damaged page.
+var ErrBadPage = errors.New("bad page")
+
+// Pages checks every page that tx can reach. No commit may run meanwhile.
+func Pages(ctx context.Context, tx *bolt.Tx) error {
 	file, err := os.Open(tx.DB().Path())
 	if err != nil {
 		return err
@@ -57,7 +62,7 @@ func checkPages(ctx context.Context, tx *bolt.Tx) error {
 }
 
 func badPage(id uint64, fault string) error {
-	return fmt.Errorf("%w: page %d %s", ErrDamaged, id, fault)
+	return fmt.Errorf("%w: page %d %s", ErrBadPage, id, fault)
 }
 
 func (w *pageWalk) read(id uint64) ([]byte, error) {
