@@ -55,7 +55,7 @@ func openCOS(dest string, env func(string) string) (store, string, error) {
 	return &tencent{
 		client: client, origin: bucket.BucketURL.String(),
 		keys:    []string{signer.SecretKey, signer.SessionToken, signer.SecretID},
-		retrier: retrier{sleep, judgeCOS},
+		retrier: retrier{sleep, shouldRetryCOS},
 	}, strings.TrimPrefix(u.Path, "/"), nil
 }
 
@@ -72,22 +72,22 @@ func (t *tencent) call(ctx context.Context, request func() error) error {
 		}
 		return err
 	})
-	if status, _ := cosRefusal(err); status == http.StatusForbidden {
+	if status, _ := cosError(err); status == http.StatusForbidden {
 		return fmt.Errorf("check TENCENT_CLOUD_SECRET_ID, TENCENT_CLOUD_SECRET_KEY and what they may do: %w", err)
 	}
 	return err
 }
 
-func cosRefusal(err error) (status int, code string) {
-	if refusal, ok := errors.AsType[*cos.ErrorResponse](err); ok {
-		return refusal.Response.StatusCode, refusal.Code
+func cosError(err error) (status int, code string) {
+	if failure, ok := errors.AsType[*cos.ErrorResponse](err); ok {
+		return failure.Response.StatusCode, failure.Code
 	}
 	return 0, ""
 }
 
-func judgeCOS(err error) (time.Duration, bool) {
-	status, code := cosRefusal(err)
-	return 0, isPassing(err) || status >= http.StatusInternalServerError || status == http.StatusTooManyRequests ||
+func shouldRetryCOS(err error) (time.Duration, bool) {
+	status, code := cosError(err)
+	return 0, isTemporary(err) || status >= http.StatusInternalServerError || status == http.StatusTooManyRequests ||
 		code == "BadDigest" || code == "RequestTimeout"
 }
 
@@ -101,7 +101,7 @@ func (t *tencent) read(ctx context.Context, key string) (data []byte, err error)
 		data, err = readAll(resp.Body)
 		return err
 	})
-	if _, code := cosRefusal(err); code == "NoSuchKey" {
+	if _, code := cosError(err); code == "NoSuchKey" {
 		return nil, fs.ErrNotExist
 	}
 	return data, err
@@ -123,8 +123,8 @@ func (t *tencent) write(ctx context.Context, key string, produce func(io.Writer)
 			old.Header.Get("X-Cos-Hash-Crc64ecma") == strconv.FormatUint(sum.Sum64(), 10)
 		return err
 	})
-	// A refusal does not stop us: a key may be allowed to write but not to read.
-	if status, _ := cosRefusal(err); same || (err != nil && status/100 != 4) {
+	// A failure does not stop us: a key may be allowed to write but not to read.
+	if status, _ := cosError(err); same || (err != nil && status/100 != 4) {
 		return false, err
 	}
 	if content.size > cosPartSize {
@@ -226,7 +226,7 @@ func (t *tencent) remove(ctx context.Context, key string) error {
 		_, err := t.client.Object.Delete(ctx, key)
 		return err
 	})
-	if _, code := cosRefusal(err); code == "NoSuchKey" {
+	if _, code := cosError(err); code == "NoSuchKey" {
 		return nil
 	}
 	return err

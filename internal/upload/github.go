@@ -2,7 +2,9 @@ package upload
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,26 +14,26 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/google/go-github/v93/github"
 )
 
-// These are documented limits of GitHub's contents API.
+// Limits of GitHub's contents API.
 const (
-	gitHubMaxFile   = 100 << 20
+	gitHubMaxFile   = 100 << 20 // documented, for reading
+	gitHubLargeFile = 30 << 20  // not documented: users report that writes fail from about 37 MB
 	gitHubMaxListed = 1000
 )
 
 // gitHub is a repository's default branch, which is what the contents API uses
 // when no branch is named. Each change is a commit.
 type gitHub struct {
-	client      *github.Client
+	client      *http.Client
+	api         string
 	owner, repo string
 	token       string
 	retrier
 
-	turn       chan struct{} // held while changing: concurrent commits conflict
-	lastChange time.Time     // guarded by turn
+	committing chan struct{} // a lock: concurrent commits conflict
+	lastChange time.Time     // guarded by committing
 }
 
 func openGitHub(rest string, env func(string) string) (store, string, error) {
@@ -44,27 +46,16 @@ func openGitHub(rest string, env func(string) string) (store, string, error) {
 	if token == "" {
 		return nil, "", fmt.Errorf("set GITHUB_TOKEN to a token that may write the contents of %s/%s", owner, repo)
 	}
-	options := []github.ClientOptionsFunc{
-		github.WithHTTPClient(newClient()), github.WithAuthToken(token), github.WithUserAgent("tiptoe"),
-		github.WithDisableRateLimitCheck(), // The retrier does the waiting.
-	}
-	if api := env("GITHUB_API_URL"); api != "" {
-		u, err := parseEndpoint("GITHUB_API_URL", api)
-		if err != nil {
-			return nil, "", err
-		}
-		if ip, _ := netip.ParseAddr(u.Hostname()); u.Scheme == "http" && !ip.IsLoopback() && u.Hostname() != "localhost" {
-			return nil, "", errors.New("GITHUB_API_URL must use https, or the token would travel unencrypted")
-		}
-		options = append(options, github.WithURLs(&api, nil))
-	}
-	client, err := github.NewClient(options...)
+	api, err := parseEndpoint("GITHUB_API_URL", cmp.Or(env("GITHUB_API_URL"), "https://api.github.com"))
 	if err != nil {
-		return nil, "", fmt.Errorf("set up the GitHub client: %w", err)
+		return nil, "", err
+	}
+	if ip, _ := netip.ParseAddr(api.Hostname()); api.Scheme == "http" && !ip.IsLoopback() && api.Hostname() != "localhost" {
+		return nil, "", errors.New("GITHUB_API_URL must use https, or the token would travel unencrypted")
 	}
 	return &gitHub{
-		client: client, owner: owner, repo: repo, token: token,
-		retrier: retrier{sleep, judgeGitHub}, turn: make(chan struct{}, 1),
+		client: newClient(), api: strings.TrimSuffix(api.String(), "/"), owner: owner, repo: repo, token: token,
+		retrier: retrier{sleep, shouldRetryGitHub}, committing: make(chan struct{}, 1),
 	}, key, nil
 }
 
@@ -81,7 +72,7 @@ func (g *gitHub) secrets() []string { return []string{g.token} }
 func (g *gitHub) read(ctx context.Context, key string) (data []byte, err error) {
 	err = g.do(ctx, func() error {
 		file, err := g.statFile(ctx, key)
-		if err == nil && file == nil {
+		if err == nil && file.Type == "" {
 			return fs.ErrNotExist
 		}
 		if err == nil {
@@ -106,32 +97,36 @@ func (g *gitHub) write(ctx context.Context, key string, produce func(io.Writer) 
 	// the content in place, and changed stays true.
 	err = g.change(ctx, func() error {
 		file, err := g.statFile(ctx, key)
-		if err != nil || file.GetSHA() == sha {
+		if err != nil || file.SHA == sha {
 			return err
 		}
 		changed = true
-		return g.put(ctx, key, content.reader(), file.GetSHA())
+		return g.put(ctx, key, content.reader(), file.SHA)
 	})
+	if status := gitHubStatus(err); content.size > gitHubLargeFile && status != http.StatusUnauthorized && status != http.StatusNotFound &&
+		err != nil && !errors.Is(err, errGitHubTooLarge) && ctx.Err() == nil {
+		err = fmt.Errorf("the likely cause is the file's size, %d MB, since GitHub's API often fails from about 37 MB: export less, or push it with git: %w", content.size/1e6, err)
+	}
 	return changed, err
 }
 
 // append starts again from the file's present content after a conflict, so that
 // another writer's lines are kept.
 func (g *gitHub) append(ctx context.Context, key string, data []byte) error {
-	var inDoubt []byte // what an attempt sent that may have landed
+	var unconfirmed []byte // what an attempt sent that may have landed
 	return g.change(ctx, func() error {
 		file, err := g.statFile(ctx, key)
 		var old []byte
-		if err == nil && file != nil {
+		if err == nil && file.Type != "" {
 			old, err = g.download(ctx, key, file)
 		}
-		if err != nil || (inDoubt != nil && bytes.HasPrefix(old, inDoubt)) {
+		if err != nil || (unconfirmed != nil && bytes.HasPrefix(old, unconfirmed)) {
 			return err
 		}
 		whole := slices.Concat(old, data)
-		err = g.put(ctx, key, io.NewSectionReader(bytes.NewReader(whole), 0, int64(len(whole))), file.GetSHA())
+		err = g.put(ctx, key, io.NewSectionReader(bytes.NewReader(whole), 0, int64(len(whole))), file.SHA)
 		if !isConflict(err) {
-			inDoubt = whole
+			unconfirmed = whole
 		}
 		return err
 	})
@@ -140,14 +135,10 @@ func (g *gitHub) append(ctx context.Context, key string, data []byte) error {
 func (g *gitHub) remove(ctx context.Context, key string) error {
 	return g.change(ctx, func() error {
 		file, err := g.statFile(ctx, key)
-		if err != nil || file == nil {
+		if err != nil || file.Type == "" {
 			return err
 		}
-		return g.paced(ctx, func() error {
-			options := github.RepositoryContentFileOptions{Message: new("Delete " + key), SHA: file.SHA}
-			_, _, err := g.client.Repositories.DeleteFile(ctx, g.owner, g.repo, escapePath(key), &options)
-			return err
-		})
+		return g.commit(ctx, http.MethodDelete, key, gitHubCommit{"Delete " + key, file.SHA}, nil)
 	})
 }
 
@@ -156,17 +147,17 @@ func (g *gitHub) list(ctx context.Context, key string) (names []string, err erro
 		names = nil
 		folder, err := g.stat(ctx, key)
 		switch {
-		case err != nil || folder == nil:
+		case err != nil || folder.Type == "":
 			return err
-		case folder.GetType() != "dir":
+		case folder.Type != "dir":
 			return errors.New("it is not a folder")
 		case len(folder.Entries) >= gitHubMaxListed:
-			names, err = g.listTree(ctx, folder.GetSHA())
+			names, err = g.listTree(ctx, folder.SHA)
 			return err
 		}
 		for _, entry := range folder.Entries {
-			if entry.GetType() == "file" {
-				names = append(names, entry.GetName())
+			if entry.Type == "file" {
+				names = append(names, entry.Name)
 			}
 		}
 		return nil
@@ -176,17 +167,24 @@ func (g *gitHub) list(ctx context.Context, key string) (names []string, err erro
 
 // listTree lists a folder that is too large for the contents API.
 func (g *gitHub) listTree(ctx context.Context, sha string) ([]string, error) {
-	tree, _, err := g.client.Git.GetTree(ctx, g.owner, g.repo, sha, false)
+	var tree struct {
+		Truncated bool
+		Tree      []struct{ Type, Path string }
+	}
+	body, err := g.get(ctx, "git/trees/"+sha, "application/vnd.github+json")
+	if err == nil {
+		err = json.Unmarshal(body, &tree)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if tree.GetTruncated() {
+	if tree.Truncated {
 		return nil, errors.New("the folder holds more files than GitHub will list")
 	}
 	var names []string
-	for _, entry := range tree.Entries {
-		if entry.GetType() == "blob" {
-			names = append(names, entry.GetPath())
+	for _, entry := range tree.Tree {
+		if entry.Type == "blob" {
+			names = append(names, entry.Path)
 		}
 	}
 	return names, nil
@@ -197,21 +195,10 @@ func (g *gitHub) change(ctx context.Context, attempt func() error) error {
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
-	case g.turn <- struct{}{}:
-		defer func() { <-g.turn }()
+	case g.committing <- struct{}{}:
+		defer func() { <-g.committing }()
 		return explainGitHub(g.do(ctx, attempt))
 	}
-}
-
-// paced leaves the second between changing requests that GitHub asks for.
-func (g *gitHub) paced(ctx context.Context, request func() error) error {
-	if wait := time.Second - time.Since(g.lastChange); wait > 0 {
-		if err := g.sleep(ctx, wait); err != nil {
-			return err
-		}
-	}
-	defer func() { g.lastChange = time.Now() }()
-	return request()
 }
 
 // explainGitHub adds the next step to the errors that have one.
@@ -220,7 +207,7 @@ func explainGitHub(err error) error {
 	case http.StatusUnauthorized:
 		return fmt.Errorf("GITHUB_TOKEN is wrong or has expired: %w", err)
 	case http.StatusForbidden, http.StatusNotFound: // GitHub says 404 of what a token may not see.
-		if _, limited := judgeGitHub(err); !limited {
+		if _, limited := shouldRetryGitHub(err); !limited {
 			return fmt.Errorf(`check the repository's name, and that GITHUB_TOKEN has "contents: write" for it: %w`, err)
 		}
 	}

@@ -1,6 +1,7 @@
 package upload
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha1"
 	"encoding/base64"
@@ -14,108 +15,144 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/google/go-github/v93/github"
 )
 
-// The requests here are built by hand on go-github's client. Its own contents
-// methods hold a file in memory several times over, cannot ask for the media
-// types that files over 1 MB need, and leave "#" and "?" in a path unescaped.
-
-// gitHubObject is a file or folder in the "object" media type.
+// gitHubObject is a file or folder in the "object" media type. Its Type is
+// empty if nothing is at the path.
 type gitHubObject struct {
-	github.RepositoryContent
-	Entries []*github.RepositoryContent `json:"entries"`
+	Type, Name, SHA   string
+	Encoding, Content string
+	Entries           []gitHubObject
 }
+
+// gitHubCommit is the body of a PUT or DELETE, apart from the file's content.
+type gitHubCommit struct {
+	Message string `json:"message"`
+	SHA     string `json:"sha,omitempty"` // of the blob that is replaced
+}
+
+// gitHubError is a response whose status is not 2xx.
+type gitHubError struct {
+	status  int
+	header  http.Header
+	Message string
+}
+
+func (e *gitHubError) Error() string {
+	return fmt.Sprintf("GitHub answered %d: %s", e.status, cmp.Or(e.Message, http.StatusText(e.status)))
+}
+
+var errGitHubTooLarge = fmt.Errorf("GitHub takes no file over %d MiB: export less, or use another destination", gitHubMaxFile>>20)
 
 func escapePath(key string) string {
 	return strings.ReplaceAll(url.PathEscape(key), "%2F", "/")
 }
 
-func (g *gitHub) newRequest(ctx context.Context, method, key string) (*http.Request, error) {
-	return g.client.NewRequest(ctx, method, "repos/"+g.owner+"/"+g.repo+"/contents/"+escapePath(key), nil)
-}
-
-func (g *gitHub) get(ctx context.Context, key, mediaType string) ([]byte, error) {
-	req, err := g.newRequest(ctx, http.MethodGet, key)
+// newRequest makes a request for a path under the repository.
+func (g *gitHub) newRequest(ctx context.Context, method, path, accept string) (*http.Request, error) {
+	req, err := http.NewRequestWithContext(ctx, method, g.api+"/repos/"+g.owner+"/"+g.repo+"/"+escapePath(path), nil)
 	if err != nil {
 		return nil, err
 	}
-	req.Header.Set("Accept", "application/vnd.github."+mediaType+"+json")
-	resp, err := g.client.BareDo(req)
+	req.Header.Set("Accept", accept)
+	req.Header.Set("Authorization", "Bearer "+g.token)
+	req.Header.Set("User-Agent", "tiptoe")
+	return req, nil
+}
+
+func (g *gitHub) send(req *http.Request) ([]byte, error) {
+	resp, err := g.client.Do(req)
 	if err != nil {
 		return nil, err
 	}
 	defer resp.Body.Close()
-	return readAll(resp.Body)
+	body, err := readAll(resp.Body)
+	if resp.StatusCode/100 == 2 {
+		return body, err
+	}
+	failure := &gitHubError{status: resp.StatusCode, header: resp.Header}
+	_ = json.Unmarshal(body, failure) // A proxy's error page has no message.
+	return nil, failure
 }
 
-// stat returns nil if nothing is at the path.
-func (g *gitHub) stat(ctx context.Context, key string) (*gitHubObject, error) {
-	body, err := g.get(ctx, key, "object")
-	if gitHubStatus(err) == http.StatusNotFound {
-		return nil, nil
-	} else if err != nil {
+func (g *gitHub) get(ctx context.Context, path, accept string) ([]byte, error) {
+	req, err := g.newRequest(ctx, http.MethodGet, path, accept)
+	if err != nil {
 		return nil, err
 	}
-	var object gitHubObject
+	return g.send(req)
+}
+
+func (g *gitHub) stat(ctx context.Context, key string) (object gitHubObject, err error) {
+	body, err := g.get(ctx, "contents/"+key, "application/vnd.github.object+json")
+	if gitHubStatus(err) == http.StatusNotFound {
+		return object, nil
+	} else if err != nil {
+		return object, err
+	}
 	// A server that ignores the media type gives a folder as an array.
 	if json.Unmarshal(body, &object.Entries) == nil {
-		object.Type = new("dir")
+		object.Type = "dir"
 	} else if err := json.Unmarshal(body, &object); err != nil {
-		return nil, fmt.Errorf("the answer is not GitHub's: check GITHUB_API_URL: %w", err)
+		return object, fmt.Errorf("the answer is not GitHub's: check GITHUB_API_URL: %w", err)
 	}
-	return &object, nil
+	return object, nil
 }
 
-// statFile returns nil if nothing is at the path.
-func (g *gitHub) statFile(ctx context.Context, key string) (*github.RepositoryContent, error) {
+func (g *gitHub) statFile(ctx context.Context, key string) (gitHubObject, error) {
 	object, err := g.stat(ctx, key)
-	if object == nil {
-		return nil, err
+	if object.Type == "dir" {
+		err = errFolder
 	}
-	if object.GetType() == "dir" {
-		return nil, errFolder
-	}
-	return &object.RepositoryContent, nil
+	return object, err
 }
 
-func (g *gitHub) download(ctx context.Context, key string, file *github.RepositoryContent) ([]byte, error) {
-	if file.GetEncoding() == "none" { // Content over 1 MB is left out.
-		return g.get(ctx, key, "raw")
+func (g *gitHub) download(ctx context.Context, key string, file gitHubObject) ([]byte, error) {
+	if file.Encoding != "base64" { // Content over 1 MB is left out.
+		return g.get(ctx, "contents/"+key, "application/vnd.github.raw+json")
 	}
-	content, err := file.GetContent()
-	return []byte(content), err
+	return base64.StdEncoding.DecodeString(file.Content)
 }
 
 // put commits content over the blob oldSHA, which is empty for a new file.
 func (g *gitHub) put(ctx context.Context, key string, content *io.SectionReader, oldSHA string) error {
 	if content.Size() > gitHubMaxFile {
-		return fmt.Errorf("GitHub takes no file over %d MiB: export less, or use another destination", gitHubMaxFile>>20)
+		return errGitHubTooLarge
 	}
-	fields, err := json.Marshal(struct {
-		Message string `json:"message"`
-		SHA     string `json:"sha,omitempty"`
-	}{"Update " + key, oldSHA})
+	return g.commit(ctx, http.MethodPut, key, gitHubCommit{"Update " + key, oldSHA}, content)
+}
+
+// commit sends a PUT, whose content it streams, or a DELETE, which has none.
+// It leaves the second between commits that GitHub asks for.
+func (g *gitHub) commit(ctx context.Context, method, key string, commit gitHubCommit, content *io.SectionReader) error {
+	fields, err := json.Marshal(commit)
 	if err != nil {
 		return err
 	}
-	req, err := g.newRequest(ctx, http.MethodPut, key)
+	req, err := g.newRequest(ctx, method, "contents/"+key, "application/vnd.github+json")
 	if err != nil {
 		return err
 	}
-	head, tail := strings.TrimSuffix(string(fields), "}")+`,"content":"`, `"}`
+	head, tail, size := string(fields), "", int64(0)
+	if content != nil {
+		head, tail, size = strings.TrimSuffix(head, "}")+`,"content":"`, `"}`, content.Size()
+	}
 	body := func() io.ReadCloser {
-		encoded := &base64Reader{source: io.NewSectionReader(content, 0, content.Size())}
+		encoded := &base64Reader{source: io.NewSectionReader(content, 0, size)}
 		return io.NopCloser(io.MultiReader(strings.NewReader(head), encoded, strings.NewReader(tail)))
 	}
 	req.Header.Set("Content-Type", "application/json")
-	req.ContentLength = int64(len(head) + base64.StdEncoding.EncodedLen(int(content.Size())) + len(tail))
+	req.ContentLength = int64(len(head) + base64.StdEncoding.EncodedLen(int(size)) + len(tail))
 	req.Body, req.GetBody = body(), func() (io.ReadCloser, error) { return body(), nil }
-	return g.paced(ctx, func() error {
-		_, err := g.client.Do(req, nil)
-		return err
-	})
+
+	if wait := time.Second - time.Since(g.lastChange); wait > 0 {
+		if err := g.sleep(ctx, wait); err != nil {
+			return err
+		}
+	}
+	_, err = g.send(req)
+	g.lastChange = time.Now()
+	return err
 }
 
 // base64Reader encodes as it is read; the standard library has only a writer.
@@ -149,8 +186,8 @@ func blobSHA(content *io.SectionReader) (string, error) {
 }
 
 func gitHubStatus(err error) int {
-	if refusal, ok := errors.AsType[*github.ErrorResponse](err); ok {
-		return refusal.Response.StatusCode
+	if failure, ok := errors.AsType[*gitHubError](err); ok {
+		return failure.status
 	}
 	return 0
 }
@@ -158,28 +195,20 @@ func gitHubStatus(err error) int {
 // isConflict reports whether someone else changed or created the file since we
 // looked: our sha was stale (409), or we sent none (422).
 func isConflict(err error) bool {
-	refusal, ok := errors.AsType[*github.ErrorResponse](err)
-	return ok && (refusal.Response.StatusCode == http.StatusConflict ||
-		(refusal.Response.StatusCode == http.StatusUnprocessableEntity && strings.Contains(refusal.Message, `"sha"`)))
+	status := gitHubStatus(err)
+	return status == http.StatusConflict || status == http.StatusUnprocessableEntity && strings.Contains(err.Error(), `"sha"`)
 }
 
-func judgeGitHub(err error) (wait time.Duration, again bool) {
-	if limit, ok := errors.AsType[*github.RateLimitError](err); ok {
-		return rateLimitWait(limit.Response.Header), true
-	}
-	if limit, ok := errors.AsType[*github.AbuseRateLimitError](err); ok {
-		return rateLimitWait(limit.Response.Header), true
-	}
-	refusal, ok := errors.AsType[*github.ErrorResponse](err)
+func shouldRetryGitHub(err error) (wait time.Duration, again bool) {
+	failure, ok := errors.AsType[*gitHubError](err)
 	if !ok {
-		return 0, isPassing(err)
+		return 0, isTemporary(err)
 	}
-	status, header := refusal.Response.StatusCode, refusal.Response.Header
-	if status == http.StatusTooManyRequests || header.Get("Retry-After") != "" ||
-		(status == http.StatusForbidden && strings.Contains(refusal.Message, "rate limit")) {
-		return rateLimitWait(header), true
+	overQuota := failure.header.Get("X-Ratelimit-Remaining") == "0" || strings.Contains(failure.Message, "rate limit")
+	if failure.status == http.StatusTooManyRequests || failure.header.Get("Retry-After") != "" || failure.status == http.StatusForbidden && overQuota {
+		return rateLimitWait(failure.header), true
 	}
-	return 0, status >= http.StatusInternalServerError || isConflict(err)
+	return 0, failure.status >= http.StatusInternalServerError || isConflict(err)
 }
 
 // rateLimitWait follows GitHub's order: Retry-After, else the reset time of a

@@ -40,11 +40,11 @@ func sleep(ctx context.Context, d time.Duration) error {
 	}
 }
 
-// retrier repeats what failed for a passing reason.
+// retrier repeats a request after a temporary failure.
 type retrier struct {
 	sleep sleeper
-	// judge says whether an error may pass, and the least wait that it asks for.
-	judge func(error) (wait time.Duration, again bool)
+	// shouldRetry reports whether an error is temporary, and the least wait that the service asks for.
+	shouldRetry func(error) (wait time.Duration, again bool)
 }
 
 func (r retrier) do(ctx context.Context, attempt func() error) error {
@@ -56,7 +56,7 @@ func (r retrier) do(ctx context.Context, attempt func() error) error {
 		if err == nil {
 			return nil
 		}
-		asked, again := r.judge(err)
+		asked, again := r.shouldRetry(err)
 		switch {
 		case !again:
 			return err
@@ -72,8 +72,8 @@ func (r retrier) do(ctx context.Context, attempt func() error) error {
 	}
 }
 
-// isPassing reports whether err is a broken or silent connection.
-func isPassing(err error) bool {
+// isTemporary reports whether err is a broken or silent connection.
+func isTemporary(err error) bool {
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok || errors.Is(err, errRedirect) {
 		return false
 	}
@@ -114,25 +114,25 @@ func newTransport(stall time.Duration) *http.Transport {
 			if err != nil {
 				return nil, err
 			}
-			return watchedConn{conn, stall}, nil
+			return idleTimeoutConn{conn, stall}, nil
 		},
 	}
 }
 
-// watchedConn fails once nothing has moved either way for a time.
-type watchedConn struct {
+// idleTimeoutConn fails once nothing has moved either way for a time.
+type idleTimeoutConn struct {
 	net.Conn
 	stall time.Duration
 }
 
-func (c watchedConn) Read(p []byte) (int, error) {
+func (c idleTimeoutConn) Read(p []byte) (int, error) {
 	if err := c.SetDeadline(time.Now().Add(c.stall)); err != nil {
 		return 0, err
 	}
 	return c.Conn.Read(p)
 }
 
-func (c watchedConn) Write(p []byte) (int, error) {
+func (c idleTimeoutConn) Write(p []byte) (int, error) {
 	if err := c.SetDeadline(time.Now().Add(c.stall)); err != nil {
 		return 0, err
 	}

@@ -103,7 +103,7 @@ func (s *s3) write(ctx context.Context, key string, produce func(io.Writer) erro
 	defer content.discard()
 	etag, digest := hex.EncodeToString(weak.Sum(nil)), hex.EncodeToString(strong.Sum(nil))
 
-	// A refusal does not stop us: a key may be allowed to write but not to read.
+	// A failure does not stop us: a key may be allowed to write but not to read.
 	old, err := s.client.StatObject(ctx, s.bucket, key, minio.StatObjectOptions{})
 	if err == nil && (old.ETag == etag || old.UserMetadata[s3Digest] == digest) {
 		return false, nil

@@ -130,6 +130,23 @@ func TestGitHubRefusals(t *testing.T) {
 	f.fails(err, "check the repository's name")
 }
 
+func TestAFailedLargeWriteToGitHubNamesItsSize(t *testing.T) {
+	f := newFixture(t, uploadtest.GitHub)
+	f.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if r.Method != http.MethodPut {
+			next.ServeHTTP(w, r)
+			return
+		}
+		_, _ = io.Copy(io.Discard, r.Body)
+		w.WriteHeader(http.StatusUnprocessableEntity)
+	})
+	_, err := f.at("big").Write(t.Context(), text(strings.Repeat("x", 38e6)))
+	f.fails(err, "the file's size, 38 MB")
+	if _, err := f.at("small").Write(t.Context(), text("x")); err == nil || strings.Contains(err.Error(), "size") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestCOSSendsDamagedContentAgain(t *testing.T) {
 	f := newFixture(t, uploadtest.COS)
 	f.atFirstPut(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -164,7 +181,7 @@ func TestASilentServerIsGivenUpOn(t *testing.T) {
 	if err == nil {
 		resp.Body.Close()
 	}
-	if !isPassing(err) {
+	if !isTemporary(err) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -182,16 +182,16 @@ func (d Destination) failure(verb string, err error) error {
 		}
 	}
 	message := fmt.Sprintf("%s %s: %.600s", verb, d, cause)
-	return &shownError{strings.Join(strings.FieldsFunc(message, unicode.IsControl), " "), err}
+	return &redactedError{strings.Join(strings.FieldsFunc(message, unicode.IsControl), " "), err}
 }
 
-type shownError struct {
+type redactedError struct {
 	message string
 	cause   error
 }
 
-func (e *shownError) Error() string { return e.message }
-func (e *shownError) Unwrap() error { return e.cause }
+func (e *redactedError) Error() string { return e.message }
+func (e *redactedError) Unwrap() error { return e.cause }
 
 // contextWriter stops a long export once it is cancelled.
 type contextWriter struct {
