@@ -10,7 +10,8 @@ const SniffLen = 16 << 10
 
 // Sniff returns the route of a body from its first bytes, and the offset at
 // which its root starts. The root may follow a BOM, white space, declarations,
-// comments, a little junk or a server's stray warnings. With no known root,
+// comments, a little junk or a server's stray warnings. HTML may leave out its
+// html tag, and start at head, title, body or frameset. With no known root,
 // Sniff returns the empty Kind and zero.
 func Sniff(head []byte) (kind Kind, root int) {
 	head = head[:min(len(head), SniffLen)]
@@ -91,6 +92,11 @@ func (p *preamble) readMarkup(rest []byte) (kind Kind, size int) {
 	switch name[strings.IndexByte(name, ':')+1:] {
 	case "html":
 		return Page, 0
+	case "head", "title", "body", "frameset":
+		if !strings.Contains(name, ":") && !p.layout && len(p.text) == 0 && !hasFeedItems(rest) {
+			return Page, 0
+		}
+		return "", 0
 	case "rss", "feed":
 		return Feed, 0
 	case "urlset", "sitemapindex":
@@ -99,7 +105,7 @@ func (p *preamble) readMarkup(rest []byte) (kind Kind, size int) {
 		return rdfRoot(rest), 0
 	case "script", "style":
 		return "", sizeThrough(rest, "</"+name)
-	case "br", "b", "meta", "link":
+	case "br", "b", "meta", "link", "base":
 	case "p", "div", "span", "pre", "code", "font", "i", "em", "strong", "small", "a", "hr",
 		"h1", "h2", "h3", "h4", "table", "tbody", "tr", "th", "td":
 		p.layout = true
@@ -126,6 +132,11 @@ func (p *preamble) isExcusable() bool {
 		}
 	}
 	return false
+}
+
+// hasFeedItems tells a feed that has lost its start from a page that starts at its title.
+func hasFeedItems(rest []byte) bool {
+	return bytes.Contains(rest, []byte("</item>")) || bytes.Contains(rest, []byte("</entry>"))
 }
 
 // rdfRoot tells RSS 1.0 and 0.90 from other RDF.

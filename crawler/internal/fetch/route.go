@@ -48,7 +48,8 @@ func (f *Fetcher) Route(ctx context.Context, v *Visit, o *Outcome, body []byte) 
 func (f *Fetcher) routePage(v *Visit, o *Outcome, body []byte) {
 	token := politeness.ProductToken(v.Settings.UserAgent)
 	text, charset := filters.DecodeText(body, o.Header.Get("Content-Type"))
-	p := &Page{Page: page.Parse(text, v.URL, token), Charset: charset}
+	source := page.Source{URL: v.URL, Token: token, Charset: charset, Refresh: o.Header.Get("Refresh")}
+	p := &Page{Page: page.ParseFrom(text, source), Charset: charset}
 	o.Page = p
 
 	p.Directives = politeness.ReadDirectives(o.Header, p.Robots, token)

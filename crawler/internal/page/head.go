@@ -61,7 +61,7 @@ func (p *parser) metaTag(t *tag) {
 		switch name := t.keyword(a); {
 		case name == "":
 		case name == "refresh" && a == httpEquivAttr:
-			p.addLink(t, refreshTarget(content))
+			p.metaRefresh(t, content)
 		case name == "robots" || strings.EqualFold(name, p.token):
 			p.page.Robots = appendNew(p.page.Robots, oneLine(content, maxTitle))
 		default:
@@ -91,22 +91,4 @@ func (p *parser) describe(name string, content []byte) {
 			page.Published = when.UTC()
 		}
 	}
-}
-
-// refreshTarget returns the reference in a refresh such as "5; url='/next'".
-func refreshTarget(content []byte) []byte {
-	const spaces = " \t\n\r\f"
-	content = bytes.TrimLeft(content, spaces)
-	rest := bytes.TrimLeft(content, "0123456789.")
-	ref := bytes.TrimLeft(rest, spaces+";,")
-	if len(rest) == len(content) || len(ref) == len(rest) {
-		return nil // no delay, or nothing to set the reference apart from it
-	}
-	if name, value, ok := bytes.Cut(ref, []byte("=")); ok && bytes.EqualFold(bytes.TrimSpace(name), []byte("url")) {
-		ref = bytes.TrimLeft(value, spaces)
-	}
-	if len(ref) > 0 && (ref[0] == '"' || ref[0] == '\'') {
-		ref, _, _ = bytes.Cut(ref[1:], ref[:1])
-	}
-	return ref
 }

@@ -2,6 +2,7 @@ package page
 
 import (
 	"bytes"
+	"strings"
 	"sync"
 )
 
@@ -54,7 +55,7 @@ func (s *linkSet) add(ref []byte, noFollow bool) {
 		s.truncated = true
 		return
 	}
-	link := Link{string(ref), noFollow}
+	link := Link{URL: string(ref), NoFollow: noFollow}
 	s.index[link.URL] = len(s.refs)
 	s.refs = append(s.refs, link)
 }
@@ -80,14 +81,22 @@ func (s *linkSet) resolve(base resolver, feeds []FeedLink) (links []Link, trunca
 		if size += len(url); size > maxLinkBytes {
 			return links, true
 		}
+		relative := !base.fixed && isRelative(ref.URL)
 		if i, known := s.index[url]; !known {
 			s.index[url] = len(links)
-			links = append(links, Link{url, ref.NoFollow})
-		} else if i != isFeed && !ref.NoFollow {
-			links[i].NoFollow = false
+			links = append(links, Link{url, ref.NoFollow, relative})
+		} else if i != isFeed {
+			links[i].NoFollow = links[i].NoFollow && ref.NoFollow
+			links[i].Relative = links[i].Relative && relative
 		}
 	}
 	return links, s.truncated
+}
+
+// isRelative reports whether a reference has neither a scheme nor a leading slash.
+func isRelative(ref string) bool {
+	ref = strings.TrimSpace(ref)
+	return !strings.HasPrefix(ref, "/") && !strings.HasPrefix(ref, "http:") && !strings.HasPrefix(ref, "https:")
 }
 
 func isBlank(ref []byte) bool {

@@ -37,6 +37,20 @@ type Page struct {
 	Description string
 	Published   time.Time // article:published_time, if it is RFC 3339
 	Truncated   bool      // there were more links than Links holds
+
+	// Forward is set if the page only sends its reader on to this address, by
+	// meta refresh or the Refresh header. It is in Links too.
+	Forward string
+	// Heading is the text of the first h1.
+	Heading string
+	// Fingerprint is a hash of what a reader sees: the title, the text, the
+	// pictures, and the paths of the links. Scripts, styles, comments and the
+	// values of forms do not count. It is never zero.
+	Fingerprint uint64
+	// TextSize is the length of the text, in bytes, without the title.
+	TextSize int
+	// Lines is set if the Source asked for it.
+	Lines []Line
 }
 
 // A Meta is a meta tag, with its name in lower case.
@@ -48,6 +62,7 @@ type Meta struct {
 type Link struct {
 	URL      string
 	NoFollow bool // the page never links to it plainly
+	Relative bool // it depends on the path of the page's own address
 }
 
 // A FeedLink is a feed that a page points to.
@@ -56,19 +71,37 @@ type FeedLink struct {
 	Comments   bool // it seems to carry comments rather than articles
 }
 
-// Parse reads the page at url. The token is the crawler's name in robots meta
-// tags. Any input gives a Page, in time that is linear in its size.
+// A Source says where a page came from, and what is wanted of it.
+type Source struct {
+	URL string
+	// Token is the crawler's name in robots meta tags.
+	Token string
+	// Charset is the one that the page was served in, if it is not UTF-8.
+	Charset string
+	// Refresh is the response's Refresh header.
+	Refresh string
+	// Lines asks for [Page.Lines].
+	Lines bool
+}
+
+// Parse is [ParseFrom] for a page of which only the address is known.
 func Parse(text []byte, url, token string) Page {
-	p := parser{token: token, links: newLinkSet()}
+	return ParseFrom(text, Source{URL: url, Token: token})
+}
+
+// ParseFrom reads a page. Any input gives a Page, in time that is linear in its size.
+func ParseFrom(text []byte, source Source) Page {
+	p := parser{token: source.Token, links: newLinkSet(), view: newView(source.Lines)}
 	defer p.links.release()
-	for s := (scanner{text: text}); s.next(); {
+	defer p.view.release()
+	for s := (scanner{text: text, view: p.view}); s.next(); {
 		if s.tag.closing {
 			p.endTag(&s.tag)
 		} else {
 			p.startTag(&s.tag)
 		}
 	}
-	return p.finish(url)
+	return p.finish(source)
 }
 
 // A parser gathers references as written and resolves them at the end, since
@@ -77,13 +110,15 @@ type parser struct {
 	token string
 	page  Page
 	links *linkSet
+	view  *view
 	icons []icon
 
-	base              baseTag
-	socialTitle       string
-	socialDescription string
-	headerLanguage    string
-	noindex, svg      int // open elements
+	base                   baseTag
+	socialTitle            string
+	socialDescription      string
+	headerLanguage         string
+	refresh                refresh
+	noindex, noscript, svg int // open elements
 }
 
 func (p *parser) startTag(t *tag) {
@@ -92,6 +127,15 @@ func (p *parser) startTag(t *tag) {
 		p.addLink(t, t.value(hrefAttr))
 	case frameElement, iframeElement:
 		p.addLink(t, t.value(srcAttr))
+		p.view.addMedia(t)
+	case mediaElement:
+		p.view.addMedia(t)
+	case headingElement:
+		p.view.startHeading()
+	case plaintextElement, rawElement:
+		p.view.addRaw(t)
+	case noscriptElement:
+		p.noscript++
 	case linkElement:
 		p.linkTag(t)
 	case metaElement:
@@ -117,6 +161,10 @@ func (p *parser) startTag(t *tag) {
 
 func (p *parser) endTag(t *tag) {
 	switch t.element {
+	case headingElement:
+		p.view.endHeading()
+	case noscriptElement:
+		p.noscript = max(p.noscript-1, 0)
 	case noindexElement:
 		p.noindex = max(p.noindex-1, 0)
 	case svgElement:
@@ -129,13 +177,21 @@ func (p *parser) addLink(t *tag, ref []byte) {
 	p.links.add(ref, noFollow)
 }
 
-func (p *parser) finish(url string) Page {
+func (p *parser) finish(source Source) Page {
 	page := p.page
 	page.Title = cmp.Or(page.Title, p.socialTitle)
 	page.Description = cmp.Or(page.Description, p.socialDescription)
 	page.Language = cmp.Or(page.Language, p.headerLanguage)
 
-	base := p.base.resolver(url)
+	page.Heading = p.view.heading()
+	if source.Lines {
+		page.Lines = p.view.lines(page.Title, source.URL)
+	}
+	page.Fingerprint, page.TextSize = p.view.fingerprint(page.Title, p.links.refs, source.URL)
+
+	base := p.base.resolver(source.URL)
+	base.charset = source.Charset
+	page.Forward = p.forward(source, base, page.TextSize)
 	page.Canonical, _ = base.resolve(page.Canonical)
 	page.Image, _ = base.resolve(page.Image)
 	page.Feeds = resolveFeeds(page.Feeds, base)
@@ -168,6 +224,7 @@ func (b baseTag) resolver(url string) resolver {
 	r.base, _ = filters.NewBase(url)
 	if href, ok := r.resolve(b.href); ok {
 		r.base, _ = filters.NewBase(href)
+		r.fixed = !isRelative(b.href)
 	}
 	return r
 }
@@ -176,6 +233,10 @@ func (b baseTag) resolver(url string) resolver {
 // keeps only the absolute ones.
 type resolver struct {
 	base *filters.Base
+	// fixed says that a base tag has made references independent of the page's path.
+	fixed bool
+	// charset is the page's, in which a browser sends the queries of its links.
+	charset string
 }
 
 func (r resolver) resolve(ref string) (string, bool) {
@@ -185,7 +246,7 @@ func (r resolver) resolve(ref string) (string, bool) {
 	case r.base == nil:
 		return filters.Clean(ref)
 	}
-	return r.base.Resolve(ref)
+	return r.base.Resolve(encodeQuery(ref, r.charset))
 }
 
 func titleText(content []byte) string {

@@ -68,6 +68,7 @@ func TestMetadataOutlivesTheText(t *testing.T) {
 		Icons:     []string{site + "/192.png", site + "/touch.png", site + "/16.ico"},
 		Published: time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC),
 	}
+	want.Fingerprint = parse(fullHead).Fingerprint
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
 	}

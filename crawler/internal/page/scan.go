@@ -16,6 +16,8 @@ type scanner struct {
 	text []byte
 	at   int // the offset just past the current tag and its content
 	tag  tag
+	// view, if set, is given the text between the tags.
+	view *view
 }
 
 // next moves to the next tag that matters, and reports false at the end.
@@ -25,6 +27,9 @@ func (s *scanner) next() bool {
 		start := at
 		if at >= len(text) || text[at] != '<' { // tags often touch, which saves the call
 			start = indexFrom(text, at, '<')
+			if s.view != nil && at < start {
+				s.view.text = append(s.view.text, text[at:start]...)
+			}
 		}
 		if start+2 >= len(text) {
 			return false
@@ -35,10 +40,15 @@ func (s *scanner) next() bool {
 			name++
 		}
 		if !isLetter(text[name]) {
-			at = skipNonTag(text, start)
+			if at = skipNonTag(text, start); at == start+1 && s.view != nil {
+				s.view.text = append(s.view.text, '<')
+			}
 			continue
 		}
 		at = skipUntil(text, name+1, endsName)
+		if s.view != nil && s.view.wantsLines {
+			s.view.addBreak(text[name:at])
+		}
 		element := otherElement
 		if mayMatter(text[name:at]) {
 			element = elementNamed(text[name:at])

@@ -15,11 +15,14 @@ const (
 	anchorElement         // a, area
 	baseElement
 	frameElement
+	headingElement // h1
 	htmlElement
 	iframeElement
 	linkElement
+	mediaElement // img, video, audio, source, embed, object
 	metaElement
 	noindexElement
+	noscriptElement
 	plaintextElement
 	rawElement // style, textarea, xmp
 	scriptElement
@@ -30,17 +33,20 @@ const (
 // nameLengths has, by first letter, a bit for the length of each name that
 // elementNamed knows. It turns away most tags at a glance.
 var nameLengths = [32]uint16{
-	'a' % 32: 1<<len("a") | 1<<len("area"),
+	'a' % 32: 1<<len("a") | 1<<len("area") | 1<<len("audio"),
 	'b' % 32: 1 << len("base"),
+	'e' % 32: 1 << len("embed"),
 	'f' % 32: 1 << len("frame"),
-	'h' % 32: 1 << len("html"),
-	'i' % 32: 1 << len("iframe"),
+	'h' % 32: 1<<len("html") | 1<<len("h1"),
+	'i' % 32: 1<<len("iframe") | 1<<len("img"),
 	'l' % 32: 1 << len("link"),
 	'm' % 32: 1 << len("meta"),
-	'n' % 32: 1 << len("noindex"),
+	'n' % 32: 1<<len("noindex") | 1<<len("noscript"),
+	'o' % 32: 1 << len("object"),
 	'p' % 32: 1 << len("plaintext"),
-	's' % 32: 1<<len("style") | 1<<len("script") | 1<<len("svg"),
+	's' % 32: 1<<len("style") | 1<<len("script") | 1<<len("svg"), // and source
 	't' % 32: 1<<len("textarea") | 1<<len("title"),
+	'v' % 32: 1 << len("video"),
 	'x' % 32: 1 << len("xmp"),
 }
 
@@ -55,12 +61,18 @@ func elementNamed(name []byte) element {
 		return baseElement
 	case "frame":
 		return frameElement
+	case "h1":
+		return headingElement
 	case "html":
 		return htmlElement
 	case "iframe":
 		return iframeElement
 	case "link":
 		return linkElement
+	case "img", "video", "audio", "source", "embed", "object":
+		return mediaElement
+	case "noscript":
+		return noscriptElement
 	case "meta":
 		return metaElement
 	case "noindex":
@@ -85,6 +97,7 @@ type attribute uint8
 const (
 	otherAttr attribute = iota
 	contentAttr
+	dataAttr // data, data-src
 	hrefAttr
 	httpEquivAttr
 	labelAttr
@@ -94,6 +107,7 @@ const (
 	relAttr
 	sizesAttr
 	srcAttr
+	srcsetAttr
 	titleAttr
 	typeAttr
 	xmlLangAttr
@@ -105,6 +119,10 @@ func attributeNamed(name []byte) attribute {
 	switch string(buffer.lower(name)) {
 	case "content":
 		return contentAttr
+	case "data", "data-src":
+		return dataAttr
+	case "srcset":
+		return srcsetAttr
 	case "href":
 		return hrefAttr
 	case "http-equiv":
@@ -156,7 +174,7 @@ type tag struct {
 	closing bool
 	source  []byte // from '<' to '>'
 	content []byte // the undecoded text of a title, a script or the like
-	present uint16 // a bit for each attribute in values
+	present uint32 // a bit for each attribute in values
 	values  [attributeCount][]byte
 }
 
