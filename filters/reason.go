@@ -21,12 +21,14 @@ const (
 	Timeout           Reason = "timeout"
 	Network           Reason = "network"
 	RedirectLoop      Reason = "redirect-loop"
+	Challenge         Reason = "challenge"
 	HTTPStatus        Reason = "http-status"
 	ContentType       Reason = "content-type"
 	TooLarge          Reason = "too-large"
 	NotADocument      Reason = "not-a-document"
 	NotAFeed          Reason = "not-a-feed"
 	MalformedFeed     Reason = "malformed-feed"
+	Soft404           Reason = "soft-404"
 	NoIndex           Reason = "noindex"
 )
 
@@ -45,11 +47,11 @@ func Gates() []Gate {
 		{"robots", []Reason{RobotsDisallow, RobotsUnreachable}},
 		{"host", []Reason{HostPaused}},
 		{"network", []Reason{Timeout, Network, RedirectLoop}},
-		{"status", []Reason{HTTPStatus}},
+		{"status", []Reason{Challenge, HTTPStatus}},
 		{"type", []Reason{ContentType}},
 		{"size", []Reason{TooLarge}},
 		{"sniff", []Reason{NotADocument, NotAFeed}},
-		{"parse", []Reason{MalformedFeed, NoIndex}},
+		{"parse", []Reason{MalformedFeed, Soft404, NoIndex}},
 	}
 }
 

@@ -247,7 +247,7 @@ func StateAfter(reason filters.Reason, status int) State {
 		return StateQueued
 	case filters.PrivateAddress, filters.RobotsDisallow:
 		return StateSkipped
-	case filters.RobotsUnreachable, filters.Timeout, filters.Network, filters.RedirectLoop:
+	case filters.RobotsUnreachable, filters.Timeout, filters.Network, filters.RedirectLoop, filters.Challenge:
 		return StateFailed
 	}
 	if politeness.IsFailure(status) {

@@ -16,6 +16,9 @@ import (
 // protocol allows, since sites do exceed that.
 const MaxEntries = 200_000
 
+// MaxSize is the largest file that the protocol allows, after decompression.
+const MaxSize = 50 << 20
+
 // ErrNotSitemap means that a document has neither of the protocol's roots.
 var ErrNotSitemap = errors.New("not a sitemap: no <urlset> or <sitemapindex> element")
 

@@ -148,3 +148,10 @@ func BenchmarkParse(b *testing.B) {
 		}
 	}
 }
+
+func TestAnEntryWithNoLoc(t *testing.T) {
+	s := mustParse(t, "<sitemapindex><sitemap>\n"+site+"/1.xml\n<lastmod>2026</lastmod></sitemap><sitemap>"+site+"/no<loc>/2.xml</loc></sitemap><sitemap>none</sitemap></sitemapindex>")
+	if paths(s) != "/1.xml /2.xml" {
+		t.Errorf("got %q", paths(s))
+	}
+}

@@ -2,6 +2,7 @@ package sitemap
 
 import (
 	"bytes"
+	"cmp"
 	"strings"
 	"time"
 
@@ -19,6 +20,8 @@ type xmlReader struct {
 	rooted    bool
 	prefix    string // of the protocol's own elements
 	inEntry   bool
+	atStart   bool   // no tag has followed the entry's own
+	bare      string // an address that stands there with no <loc> around it
 	extension string // the open element, if any, whose <loc> is not a page's
 	field     string // "loc" or "lastmod", while its text is gathered
 	text      []byte
@@ -37,10 +40,13 @@ func (r *xmlReader) read(document []byte) {
 		case html.TextToken:
 			if r.field != "" {
 				r.text = appendText(r.text, tokens.Raw())
+			} else if r.inEntry && r.atStart {
+				r.readBareAddress(tokens.Raw())
 			}
 		case html.StartTagToken, html.EndTagToken, html.SelfClosingTagToken:
 			tokens.NextIsNotRawText()
 			r.endField()
+			r.atStart = false
 			name, _ := tokens.TagName()
 			prefix, local, ok := bytes.Cut(name, []byte(":"))
 			if !ok {
@@ -66,7 +72,7 @@ func (r *xmlReader) start(prefix, local []byte) {
 	case "url", "sitemap":
 		if r.rooted && (r.isOurs(prefix) || !r.inEntry) {
 			r.endEntry()
-			r.inEntry, r.prefix = true, string(prefix)
+			r.inEntry, r.atStart, r.prefix = true, true, string(prefix)
 		}
 	case "image", "video", "news", "pagemap":
 		if r.extension == "" {
@@ -94,13 +100,19 @@ func (r *xmlReader) end(prefix, local []byte) {
 		r.cutOff = false
 	case "url", "sitemap":
 		if r.isOurs(prefix) {
-			if r.inEntry && r.loc == "" {
+			if r.loc = cmp.Or(r.loc, r.bare); r.inEntry && r.loc == "" {
 				r.unusable++
 			}
 			r.endEntry()
 		}
 	case r.extension:
 		r.extension = ""
+	}
+}
+
+func (r *xmlReader) readBareAddress(raw []byte) {
+	if text := bytes.TrimSpace(appendText(nil, raw)); bytes.HasPrefix(text, []byte("http")) {
+		r.bare = string(text)
 	}
 }
 
@@ -130,7 +142,7 @@ func (r *xmlReader) endEntry() {
 			r.unusable++
 		}
 	}
-	r.inEntry, r.extension, r.loc, r.lastMod = false, "", "", time.Time{}
+	r.inEntry, r.extension, r.loc, r.bare, r.lastMod = false, "", "", "", time.Time{}
 }
 
 // appendText decodes a run of XML text. Only a reference that ends in ";"

@@ -1,0 +1,106 @@
+// Package recognize tells the answers that are not the page asked for: bot
+// checks, consent walls, and "not found" pages that come with status 200.
+//
+// A wrong verdict loses a page, so each needs two signs: a telling mark or
+// wording, and a page with little else on it.
+package recognize
+
+import (
+	"bytes"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/tiptoe/tiptoe/crawler/internal/page"
+)
+
+const (
+	// A page with more text than this is no vendor's check, whatever scripts it loads.
+	maxCheckText = 2500
+	// Wording proves less than a vendor's mark, so it needs a smaller page.
+	maxNoticeText = 700
+	// A consent wall explains itself at length.
+	maxWallText = 5000
+	// A page with more links than this has a site's menus around it.
+	maxCheckLinks = 8
+	maxWallLinks  = 20
+)
+
+// ChallengeHeader describes the bot check that a response's header announces, or returns "".
+func ChallengeHeader(status int, header http.Header) string {
+	for _, v := range vendors {
+		values := header[v.header]
+		if len(values) > 0 && (v.values == nil && status != http.StatusOK || slices.Contains(v.values, strings.ToLower(values[0]))) {
+			return v.describe()
+		}
+	}
+	return ""
+}
+
+// Challenge describes the bot check or consent wall that a page is, or returns "".
+// markup is the text from which p was parsed.
+func Challenge(url string, p *page.Page, markup []byte) string {
+	if p.TextSize > maxWallText || len(p.Links) > maxWallLinks {
+		return ""
+	}
+	for _, v := range vendors {
+		if (v.consent || p.TextSize <= maxCheckText) && v.marks(url, markup) {
+			return v.describe()
+		}
+	}
+	switch {
+	case p.TextSize <= maxNoticeText && len(p.Links) <= maxCheckLinks && isBotCheck(p, markup):
+		return vendor{}.describe()
+	case isConsentWall(p, markup):
+		return vendor{consent: true}.describe()
+	}
+	return ""
+}
+
+func (v vendor) describe() string {
+	what := "a bot check"
+	if v.consent {
+		what = "a consent wall"
+	}
+	if v.name != "" {
+		what += " (" + v.name + ")"
+	}
+	return "the site refuses crawlers: it answered with " + what
+}
+
+func (v vendor) marks(url string, markup []byte) bool {
+	if v.address != "" && strings.HasPrefix(url, v.address) {
+		return true
+	}
+	return slices.ContainsFunc(v.markup, func(mark string) bool {
+		// A page that shows the mark to its reader is about the check.
+		return bytes.Contains(markup, []byte(mark)) && !strings.Contains(page.VisibleText(markup), mark)
+	})
+}
+
+// isBotCheck knows a check of no known vendor by what it says and what it asks for.
+func isBotCheck(p *page.Page, markup []byte) bool {
+	titled := isTitled(p, checkTitles)
+	if !titled && !containsAny(strings.ToLower(p.Title+"\n"+p.Heading), checkPhrases) {
+		return false
+	}
+	text := strings.ToLower(page.VisibleText(markup))
+	active := containsAny(strings.ToLower(string(markup)), checkActions)
+	says := containsAny(text, checkPhrases)
+	return titled && says && (active || len(p.Links) == 0) || active && (says || containsAny(text, checkDemands))
+}
+
+// isConsentWall tells a page that is only the question from one that carries
+// a banner, and from a cookie policy.
+func isConsentWall(p *page.Page, markup []byte) bool {
+	if !isTitled(p, wallTitles) && !hasAnyPrefix(plain(p.Title), wallOpenings) {
+		return false
+	}
+	// A banner's own heading may be the first of an ordinary page.
+	if titleAgrees := p.Title == "" || isTitled(&page.Page{Title: p.Title}, wallTitles) || hasAnyPrefix(plain(p.Title), wallOpenings); !titleAgrees && p.TextSize > maxNoticeText {
+		return false
+	}
+	lower := strings.ToLower(string(markup))
+	text := strings.ToLower(page.VisibleText(markup))
+	return strings.Contains(text, "cookie") && containsAny(lower, wallAnswers) && containsAny(lower, []string{"<form", "<button"})
+}

@@ -1,0 +1,91 @@
+package recognize
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tiptoe/tiptoe/crawler/internal/page"
+	"github.com/tiptoe/tiptoe/filters"
+)
+
+const (
+	// A line this long, in bytes, is a sentence rather than part of a menu.
+	proseLine = 80
+	// A page with more prose than this has something to say.
+	maxNotFoundProse = 400
+	// A page with no title to go by is read whole, if its text is this short.
+	maxBareNotice = 120
+)
+
+// notFoundNotices are whole titles, less the words in noticeFillers.
+var notFoundNotices = []string{
+	"not found", "page not found", "file not found", "document not found", "article not found", "post not found", "product not found",
+	"content not found", "page was not found", "page could not be found", "page cannot be found", "page cant be found", "page couldnt be found",
+	"page does not exist", "page doesnt exist", "page no longer exists", "no such page", "couldnt find page", "cant find page",
+	"could not find page", "cannot find page", "requested page was not found", "requested page could not be found",
+	"page you requested was not found", "page you requested could not be found", "page you are looking for does not exist",
+	"page you are looking for could not be found", "page youre looking for doesnt exist", "page youre looking for cant be found",
+	"seite nicht gefunden", "seite wurde nicht gefunden", "page introuvable", "page non trouvée", "página no encontrada",
+	"página não encontrada", "pagina non trovata", "pagina niet gevonden", "nie znaleziono strony", "strona nie została znaleziona",
+	"sidan hittades inte", "stránka nenalezena", "sayfa bulunamadı", "страница не найдена", "сторінку не знайдено",
+	"ページが見つかりません", "ページが見つかりませんでした", "お探しのページは見つかりませんでした", "页面不存在", "页面未找到", "找不到页面", "找不到網頁",
+	"페이지를 찾을 수 없습니다",
+}
+
+var noticeFillers = []string{"404", "error", "http", "oops", "whoops", "sorry", "the", "this", "that", "we", "fehler", "erreur", "ошибка"}
+
+// NotFound says why a page is a "not found" notice, or returns "".
+// markup is the text from which p was parsed.
+func NotFound(url string, p *page.Page, markup []byte) string {
+	said := ""
+	switch {
+	case slices.ContainsFunc(titleParts(p.Title), isNotice):
+		said = p.Title
+	case isNotice(p.Heading):
+		said = p.Heading
+	case p.TextSize > maxBareNotice && !strings.Contains(p.Title+p.Heading, "404"), p.TextSize == 0:
+		return ""
+	}
+	if isAboutErrors(url) {
+		return ""
+	}
+	prose := 0
+	for line := range strings.Lines(page.VisibleText(markup)) {
+		if len(line) >= proseLine {
+			prose += len(line)
+		}
+		if said == "" && isNotice(line) && (p.TextSize > maxBareNotice || len(p.Links) <= 1 || strings.Contains(p.Title+p.Heading, "404")) {
+			said = strings.TrimSpace(line)
+		}
+	}
+	if said == "" || prose > maxNotFoundProse {
+		return ""
+	}
+	return fmt.Sprintf("status 200, but the page says %.80q", said)
+}
+
+func isNotice(text string) bool {
+	const longest = 120
+	if len(text) > longest {
+		return false
+	}
+	words := strings.Fields(plain(text))
+	if all := strings.Join(words, " "); all == "error 404" || all == "404 error" {
+		return true
+	}
+	words = slices.DeleteFunc(words, func(word string) bool { return slices.Contains(noticeFillers, word) })
+	return slices.Contains(notFoundNotices, strings.Join(words, " "))
+}
+
+// isAboutErrors reports whether an address is like /docs/errors/not-found,
+// which documents the error. A site's own /404.html is not.
+func isAboutErrors(url string) bool {
+	path, _, _ := strings.Cut(strings.ToLower(filters.RequestTarget(url)), "?")
+	folder, name, _ := strings.Cut(strings.Trim(path, "/"), "/")
+	if name == "" || len(folder) <= len("en") {
+		return false
+	}
+	return containsAny(name, []string{"not-found", "not_found", "notfound"}) ||
+		strings.Contains(name, "404") && containsAny(path, []string{"doc", "status", "errors", "code", "wiki", "help", "api", "ref", "glossary"})
+}
