@@ -1,0 +1,43 @@
+package markdown
+
+import (
+	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"github.com/tiptoe/tiptoe/crawler/document/internal/dom"
+	"github.com/tiptoe/tiptoe/crawler/document/internal/normalize"
+)
+
+// pairFootnotes leaves the marks of footnotes only where both a note and a
+// reference to it are under root, since Markdown hides a note with none. Notes
+// move out of their lists, to the end.
+func pairFootnotes(root *html.Node) {
+	var notes, refs []*html.Node
+	hasNote, hasRef := map[string]bool{}, map[string]bool{}
+	for n := range root.Descendants() {
+		if label := dom.Attr(n, normalize.NoteAttr); label != "" {
+			notes, hasNote[label] = append(notes, n), true
+		} else if label := dom.Attr(n, normalize.NoteRefAttr); label != "" {
+			refs, hasRef[label] = append(refs, n), true
+		}
+	}
+	for _, ref := range refs {
+		if !hasNote[dom.Attr(ref, normalize.NoteRefAttr)] {
+			dom.RemoveAttr(ref, normalize.NoteRefAttr)
+		}
+	}
+	for _, note := range notes {
+		if !hasRef[dom.Attr(note, normalize.NoteAttr)] {
+			dom.RemoveAttr(note, normalize.NoteAttr)
+			continue
+		}
+		dom.Remove(note, dom.First(note, dom.Class(normalize.NoteLabelClass)))
+		dom.Rename(note, atom.Div)
+		root.AppendChild(note)
+	}
+}
+
+func footnote(ctx converter.Context, note *html.Node) string {
+	return "\n\n[^" + dom.Attr(note, normalize.NoteAttr) + "]: " + indented(ctx, note, "    ") + "\n\n"
+}

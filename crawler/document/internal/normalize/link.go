@@ -1,0 +1,88 @@
+package normalize
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"github.com/tiptoe/tiptoe/crawler/document/internal/dom"
+)
+
+// controlClasses mark what operates a page, and is no part of what it says.
+var controlClasses = []string{
+	"skip-link", "skip-to-content", "md-skip", "mw-jump-link",
+	"mw-editsection",       // MediaWiki
+	"md-content__button",   // Material for MkDocs
+	"theme-edit-this-page", // Docusaurus
+	"edit-link",            // VitePress, WordPress
+	"viewcode-link",        // Sphinx
+	"sl-anchor-link",       // Starlight
+}
+
+// editLabels are the texts of links to a page's source, in lower case.
+var editLabels = []string{
+	"edit this page", "edit page", "edit on github", "edit on gitlab", "edit this page on github", "edit this page on gitlab",
+	"improve this page", "suggest an edit", "suggest edits", "view page source",
+}
+
+// permalinkClasses mark the link to a heading that generators put beside it.
+var permalinkClasses = []string{"headerlink", "header-anchor", "hash-link", "anchorjs-link", "anchor-link", "heading-anchor", "permalink", "anchor"}
+
+func isControl(n *html.Node) bool {
+	// Some sites give such a class to the place that the link skips to.
+	const longest = 80
+	return dom.HasWord(n, "class", controlClasses...) && dom.Weight(n) <= longest
+}
+
+func (p *page) rewriteLink(a *html.Node) action {
+	if !dom.HasAttr(a, "href") {
+		return descend
+	}
+	href := strings.TrimSpace(dom.Attr(a, "href"))
+	const longestLabel = 40
+	label := ""
+	if dom.Weight(a) <= longestLabel {
+		label = strings.ToLower(visibleLine(a))
+	}
+	if slices.Contains(editLabels, label) && dom.Weight(a.Parent) <= 2*longestLabel {
+		return drop
+	}
+	// A route, such as "#/guide", is another page.
+	if target, inPage := strings.CutPrefix(href, "#"); inPage && !strings.HasPrefix(target, "/") && !strings.HasPrefix(target, "!") {
+		if strings.HasPrefix(label, "skip to ") && !dom.Inside(a, dom.Is(atom.P)) || isPermalink(a, label) {
+			return drop
+		}
+		p.noteReference(a, target, label)
+	}
+	if heading := dom.Closest(a, dom.IsHeading); heading != nil && strings.Contains(href, "#") {
+		switch {
+		case isPermalink(a, label):
+			return drop
+		case (href[0] == '#' || dom.HasWord(a, "class", permalinkClasses...)) && dom.Weight(a)*3 > dom.Weight(heading):
+			dom.Rename(a, atom.Span) // The heading links to itself.
+			dom.RemoveAttr(a, "href")
+			return descend
+		}
+	}
+	if address, ok := Resolve(p.base, href); ok {
+		dom.SetAttr(a, "href", address)
+	}
+	return descend
+}
+
+func isPermalink(a *html.Node, label string) bool {
+	if slices.Contains([]string{"¶", "#", "§", "🔗", "⚓", "⚓\ufe0e", "\u200b"}, label) {
+		return !dom.Inside(a, dom.Is(atom.Code))
+	}
+	if !dom.HasWord(a, "class", permalinkClasses...) {
+		return false
+	}
+	if label == "" {
+		return dom.Weight(a) == 0
+	}
+	return strings.HasPrefix(label, "permalink") || label == "link" && a.PrevSibling != nil ||
+		!strings.ContainsFunc(label, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+}
