@@ -16,6 +16,8 @@ type Cursor struct {
 	All uint64 `cbor:"1,keyasint,omitempty"`
 	// Parts holds the feeds or hosts in which the reader is further.
 	Parts map[string]uint64 `cbor:"2,keyasint,omitempty"`
+	// Started tells a cursor that was placed at zero from one that was never saved.
+	Started bool `cbor:"3,keyasint,omitempty"`
 }
 
 func (c Cursor) of(part string) uint64 { return max(c.All, c.Parts[part]) }
@@ -66,12 +68,38 @@ func (db *DB) Cursor(name string) (Cursor, error) {
 	})
 }
 
-// SaveCursor stores a cursor under a name.
+// AdvanceCursor moves the cursor with this name forward, in each part in which
+// to is further. It never moves it back.
+func (db *DB) AdvanceCursor(name string, to Cursor) error {
+	return db.Update(func(tx *Tx) error {
+		cursor, _ := get[Cursor](tx, cursorBucket, []byte(name))
+		cursor.join(to)
+		cursor = cursor.compact()
+		put(tx, cursorBucket, []byte(name), &cursor)
+		return nil
+	})
+}
+
+// SaveCursor stores a cursor under a name, even if that moves it back.
 func (db *DB) SaveCursor(name string, cursor Cursor) error {
-	cursor.Parts = maps.Clone(cursor.Parts)
-	maps.DeleteFunc(cursor.Parts, func(_ string, seq uint64) bool { return seq <= cursor.All })
+	cursor = cursor.compact()
 	return db.Update(func(tx *Tx) error {
 		put(tx, cursorBucket, []byte(name), &cursor)
 		return nil
 	})
+}
+
+func (c *Cursor) join(other Cursor) {
+	c.Started = c.Started || other.Started
+	c.advance("", other.All)
+	for part, seq := range other.Parts {
+		c.advance(part, seq)
+	}
+}
+
+// compact returns a copy without the parts that All has caught up with.
+func (c Cursor) compact() Cursor {
+	c.Parts = maps.Clone(c.Parts)
+	maps.DeleteFunc(c.Parts, func(_ string, seq uint64) bool { return seq <= c.All })
+	return c
 }

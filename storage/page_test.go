@@ -42,7 +42,7 @@ func TestPageChanges(t *testing.T) {
 	var cursor Cursor
 	read := func(q PageQuery) string {
 		before := cursor
-		return fmt.Sprint(collect(t, db.PageChanges(t.Context(), q, Cursor{before.All, maps.Clone(before.Parts)}), func(c PageChange) string {
+		return fmt.Sprint(collect(t, db.PageChanges(t.Context(), q, Cursor{All: before.All, Parts: maps.Clone(before.Parts)}), func(c PageChange) string {
 			cursor.PassPage(q, c)
 			return string(c.Change) + " " + strings.TrimPrefix(c.Page.URL, "http://")
 		}))
