@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/tiptoe/tiptoe/filters"
@@ -18,36 +19,83 @@ type Article struct {
 	Detail    string         `cbor:"4,keyasint,omitempty"`
 	Status    int            `cbor:"5,keyasint,omitempty"`
 	FetchedAt time.Time      `cbor:"6,keyasint,omitzero"`
+	// URL is where the link's redirects ended, and Canonical the address that the
+	// page gives as its own. They are set only if there is Text.
+	URL       string `cbor:"7,keyasint,omitempty"`
+	Canonical string `cbor:"8,keyasint,omitempty"`
 }
 
-// articlePolls is how many polls may try an article whose server is failing.
-const articlePolls = 3
+// articleWaits returns the waits between the tries of an article whose server is failing.
+func articleWaits() []time.Duration {
+	return []time.Duration{10 * time.Minute, 6 * time.Hour, 24 * time.Hour, 3 * 24 * time.Hour}
+}
 
-// PutArticle gives an item its article. The item goes on wanting text while
-// its host is paused, and for a few polls while its server is failing.
+// PutArticle gives an item its article. If its server is failing, the item goes
+// on wanting text for five tries, over four days. Only a request is a try, as
+// FetchedAt tells, and only if it was due.
 func (tx *Tx) PutArticle(seq uint64, article Article) {
 	item, ok := tx.Item(seq)
 	if !ok {
 		return
 	}
-	key := numberKey(seq)
-	tries := numberAt(tx.bucket(wantedTextBucket).Get(key), 0) + 1
-	switch state := StateAfter(article.Reason, article.Status); {
+	key, waits := numberKey(seq), articleWaits()
+	wish := tx.bucket(wantedTextBucket).Get(key)
+	switch state, tries := StateAfter(article.Reason, article.Status), numberAt(wish, 0); {
 	case state == StateQueued:
-	case state == StateFailed && tries < articlePolls:
-		tx.putRaw(wantedTextBucket, key, numberKey(tries))
+	case state == StateFailed && (article.FetchedAt.IsZero() || !isTryDue(wish, article.FetchedAt)):
+		if wish == nil {
+			tx.putRaw(wantedTextBucket, key, numberKey(0))
+		}
+	case state == StateFailed && tries < uint64(len(waits)):
+		tx.putRaw(wantedTextBucket, key, numberKey(tries+1, uint64(article.FetchedAt.Add(waits[tries]).Unix())))
 	default:
 		tx.delete(wantedTextBucket, key)
 	}
+	if item.Article == article {
+		return
+	}
+	known := tx.identity(item.FeedID, seq)
+	tx.unlistItem(item, known)
 	item.Article = article
-	tx.saveItem(item, tx.identity(item.FeedID, seq))
+	tx.listItem(item, known)
+	tx.saveItem(item, known)
 }
+
+// isTryDue reads an entry of wanted-text. A wait longer than any that is set was set by a wrong clock.
+func isTryDue(wish []byte, now time.Time) bool {
+	wait := time.Unix(int64(numberAt(wish, 1)), 0).Sub(now)
+	return wait <= 0 || wait > slices.Max(articleWaits())
+}
+
+// RetryArticles makes a feed's items want their full text again, if fetching it failed.
+func (tx *Tx) RetryArticles(feed FeedID) {
+	for _, known := range tx.identities(feed) {
+		if item, ok := tx.Item(known.seq); ok && item.Article.Reason != "" && item.Article.Text == "" {
+			tx.putRaw(wantedTextBucket, numberKey(item.Seq), numberKey(0))
+		}
+	}
+}
+
+// DropArticle ends an item's wish for its full text.
+func (tx *Tx) DropArticle(seq uint64) { tx.delete(wantedTextBucket, numberKey(seq)) }
 
 // WantingText yields the items whose full text is still to be fetched, in the
 // order of Seq.
 func (db *DB) WantingText(ctx context.Context) iter.Seq2[Item, error] {
+	return db.wantingText(ctx, func([]byte) bool { return true })
+}
+
+// TextDue is like WantingText, but leaves out the items that are waiting for their next try.
+func (db *DB) TextDue(ctx context.Context, now time.Time) iter.Seq2[Item, error] {
+	return db.wantingText(ctx, func(wish []byte) bool { return isTryDue(wish, now) })
+}
+
+func (db *DB) wantingText(ctx context.Context, wanted func(wish []byte) bool) iter.Seq2[Item, error] {
 	names := feedNames{}
-	return scan(ctx, db, span{bucket: wantedTextBucket}, func(tx *Tx, key, _ []byte) (Item, step) {
+	return scan(ctx, db, span{bucket: wantedTextBucket}, func(tx *Tx, key, wish []byte) (Item, step) {
+		if !wanted(wish) {
+			return Item{}, skip
+		}
 		item, ok := names.item(tx, numberAt(key, 0))
 		return item, keepIf(ok)
 	})

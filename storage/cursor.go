@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"maps"
 	"strconv"
 
@@ -18,6 +19,8 @@ type Cursor struct {
 	Parts map[string]uint64 `cbor:"2,keyasint,omitempty"`
 	// Started tells a cursor that was placed at zero from one that was never saved.
 	Started bool `cbor:"3,keyasint,omitempty"`
+	// Revisions is how far the reader is in the items' revisions, by RevisionSeq.
+	Revisions *Cursor `cbor:"4,keyasint,omitempty"`
 }
 
 func (c Cursor) of(part string) uint64 { return max(c.All, c.Parts[part]) }
@@ -27,6 +30,14 @@ func (c Cursor) ofFeed(id FeedID) uint64 {
 		return c.All
 	}
 	return c.of(feedPart(id))
+}
+
+// revisionOf returns the last revision that the reader has had in a feed, or with zero in all.
+func (c Cursor) revisionOf(id FeedID) uint64 {
+	if c.Revisions == nil {
+		return 0
+	}
+	return c.Revisions.ofFeed(id)
 }
 
 func feedPart(id FeedID) string { return strconv.FormatUint(uint64(id), 10) }
@@ -44,10 +55,14 @@ func (c *Cursor) advance(part string, seq uint64) {
 
 // PassItem notes that the reader has had an item that q selected.
 func (c *Cursor) PassItem(q ItemQuery, item Item) {
+	part := ""
 	if q.selectsFeeds() {
-		c.advance(feedPart(item.FeedID), item.Seq)
-	} else {
-		c.advance("", item.Seq)
+		part = feedPart(item.FeedID)
+	}
+	c.advance(part, item.Seq)
+	if item.RevisionSeq != 0 {
+		c.Revisions = cmp.Or(c.Revisions, &Cursor{})
+		c.Revisions.advance(part, item.RevisionSeq)
 	}
 }
 
@@ -95,11 +110,18 @@ func (c *Cursor) join(other Cursor) {
 	for part, seq := range other.Parts {
 		c.advance(part, seq)
 	}
+	if other.Revisions != nil {
+		c.Revisions = cmp.Or(c.Revisions, &Cursor{})
+		c.Revisions.join(*other.Revisions)
+	}
 }
 
 // compact returns a copy without the parts that All has caught up with.
 func (c Cursor) compact() Cursor {
 	c.Parts = maps.Clone(c.Parts)
 	maps.DeleteFunc(c.Parts, func(_ string, seq uint64) bool { return seq <= c.All })
+	if c.Revisions != nil {
+		c.Revisions = new(c.Revisions.compact())
+	}
 	return c
 }

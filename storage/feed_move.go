@@ -51,8 +51,8 @@ func (f *Feed) inherit(other Feed) {
 // seq, so that no cursor has them twice.
 func (tx *Tx) absorb(into, from FeedID) {
 	theirs := tx.identities(from)
-	for i, match := range matchEntries(printsOf(theirs), tx.identities(into)) {
-		if match.known != nil || match.repeat {
+	for i, v := range tx.recognise(into, tx.identityList(theirs)) {
+		if v.known != nil || v.repeat {
 			continue
 		}
 		known := theirs[i]

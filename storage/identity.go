@@ -6,99 +6,46 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cespare/xxhash/v2"
-
-	"github.com/tiptoe/tiptoe/filters"
+	"github.com/tiptoe/tiptoe/storage/internal/match"
 )
-
-// A fingerprint is all that is needed to recognise an entry. Each field is a
-// hash, or zero where the entry has nothing. The hashes are part of the format.
-type fingerprint struct {
-	ID    uint64 `cbor:"1,keyasint,omitempty"`
-	Link  uint64 `cbor:"2,keyasint,omitempty"`
-	Title uint64 `cbor:"3,keyasint,omitempty"`
-	Date  uint64 `cbor:"4,keyasint,omitempty"`
-	Text  uint64 `cbor:"5,keyasint,omitempty"`
-}
 
 // An identity is a feed's memory of an item. It outlives the item.
 type identity struct {
-	fingerprint
+	match.Fingerprint
 	seq uint64
 	// FormerID is the id that the item had before its feed changed it.
 	FormerID uint64 `cbor:"6,keyasint,omitempty"`
-	// Details is a hash of what may change without making a revision.
+	// Details is a hash of the fields that the fingerprint leaves out.
 	Details uint64 `cbor:"7,keyasint,omitempty"`
 	// Rank and Change are the item's keys in the timeline and the log of changes.
 	Rank   uint64 `cbor:"8,keyasint,omitempty"`
 	Change uint64 `cbor:"9,keyasint,omitempty"`
 	Pruned bool   `cbor:"10,keyasint,omitempty"`
+	// Traits are kept once there is no item to work them out from.
+	Traits *match.Traits `cbor:"11,keyasint,omitempty"`
 }
 
 func (known *identity) candidate(feed FeedID) candidate {
 	return candidate{listing{known.seq, feed, known.Rank}, known.Link}
 }
 
-func printsOf(identities []*identity) []fingerprint {
-	prints := make([]fingerprint, len(identities))
-	for i, known := range identities {
-		prints[i] = known.fingerprint
+// forMatch returns what the rules of identity read of an entry.
+func (e Entry) forMatch() match.Entry {
+	m := match.Entry{
+		ID: e.ID, IDIsLink: e.IDSource == FromLink, Title: e.Title, Link: e.Link,
+		Summary: e.Summary, Content: e.Content, Date: cmp.Or(e.Published.UTC(), e.Updated.UTC()),
 	}
-	return prints
-}
-
-func hash(parts ...string) uint64 {
-	var digest xxhash.Digest
-	digest.Reset()
-	empty := true
-	for _, part := range parts {
-		empty = empty && part == ""
-		_, _ = digest.WriteString(part)
-		_, _ = digest.WriteString("\x00")
+	if e.Image != "" {
+		m.Pictures = append(m.Pictures, e.Image)
 	}
-	if empty {
-		return 0
+	for _, enclosure := range e.Enclosures {
+		if strings.HasPrefix(enclosure.Type, "image/") {
+			m.Pictures = append(m.Pictures, enclosure.URL)
+		} else {
+			m.Files = append(m.Files, enclosure.URL)
+		}
 	}
-	return digest.Sum64()
-}
-
-func withoutScheme(address string) string {
-	if rest, ok := strings.CutPrefix(address, "https://"); ok {
-		return "//" + rest
-	}
-	if rest, ok := strings.CutPrefix(address, "http://"); ok {
-		return "//" + rest
-	}
-	return address
-}
-
-// linkHash ignores the scheme and tracking parameters. It keeps the fragment,
-// which is all that tells apart the entries of many a changelog. Its top bits
-// are the host's, so that a feed's items share a few pages of the index of links.
-func linkHash(link string) uint64 {
-	clean, ok := filters.Clean(link)
-	if !ok {
-		return 0
-	}
-	_, fragment, _ := strings.Cut(link, "#")
-	const ofHost = 0xffff << 48
-	return hash(filters.Host(clean))&ofHost | hash(withoutScheme(clean), fragment)&^ofHost
-}
-
-func fingerprintOf(e Entry) fingerprint {
-	f := fingerprint{Link: linkHash(e.Link), Title: hash(e.Title), Text: hash(e.Summary, e.Content)}
-	if date := cmp.Or(e.Published.UTC(), e.Updated.UTC()); !date.IsZero() {
-		f.Date = uint64(date.Unix())
-	}
-	switch {
-	case e.ID == "":
-		f.ID = hash(e.Title, e.Summary, e.Content)
-	case e.IDSource == FromLink && f.Link != 0:
-		f.ID = f.Link
-	default:
-		f.ID = hash(withoutScheme(e.ID), "")
-	}
-	return f
+	return m
 }
 
 func detailsOf(e Entry) uint64 {
@@ -106,7 +53,56 @@ func detailsOf(e Entry) uint64 {
 	for _, enclosure := range e.Enclosures {
 		parts = append(parts, enclosure.URL)
 	}
-	return hash(parts...)
+	return match.Hash(parts...)
+}
+
+// A verdict says what one entry of a document is. With neither field set, it is a new item.
+type verdict struct {
+	known *identity
+	// repeat says that the document has already had the same entry.
+	repeat bool
+}
+
+func entryList(entries []Entry) match.List {
+	list := match.List{
+		Prints: make([]match.Fingerprint, len(entries)),
+		Traits: func(i int) (match.Traits, bool) { return entries[i].forMatch().Traits(), true },
+	}
+	for i, entry := range entries {
+		list.Prints[i] = entry.forMatch().Fingerprint()
+	}
+	return list
+}
+
+func (tx *Tx) identityList(identities []*identity) match.List {
+	list := match.List{
+		Prints:    make([]match.Fingerprint, len(identities)),
+		FormerIDs: make([]uint64, len(identities)),
+		Traits: func(i int) (match.Traits, bool) {
+			if kept := identities[i].Traits; kept != nil {
+				return *kept, true
+			}
+			item, ok := tx.Item(identities[i].seq)
+			return item.forMatch().Traits(), ok
+		},
+	}
+	for i, known := range identities {
+		list.Prints[i], list.FormerIDs[i] = known.Fingerprint, known.FormerID
+	}
+	return list
+}
+
+// recognise decides which of a feed's items, if any, each entry is.
+func (tx *Tx) recognise(feed FeedID, entries match.List) []verdict {
+	known := tx.identities(feed)
+	verdicts := make([]verdict, len(entries.Prints))
+	for i, k := range match.Pair(entries, tx.identityList(known)) {
+		if k >= 0 {
+			verdicts[i].known = known[k]
+		}
+		verdicts[i].repeat = k == match.Repeat
+	}
+	return verdicts
 }
 
 func (tx *Tx) saveIdentity(feed FeedID, known *identity) {

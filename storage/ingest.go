@@ -3,6 +3,8 @@ package storage
 import (
 	"cmp"
 	"time"
+
+	"github.com/tiptoe/tiptoe/storage/internal/match"
 )
 
 // A Document is the entries of one reading of a feed.
@@ -24,33 +26,25 @@ type Ingested struct {
 
 // Ingest stores what is new or changed in a document of a stored feed.
 func (tx *Tx) Ingest(feed FeedID, doc Document) (result Ingested) {
-	prints := fingerprints(doc.Entries)
-	for i, match := range matchEntries(prints, tx.identities(feed)) {
+	list := entryList(doc.Entries)
+	for i, v := range tx.recognise(feed, list) {
 		entry := doc.Entries[i]
 		switch {
-		case match.repeat, match.known != nil && doc.Archive:
+		case v.repeat, v.known != nil && doc.Archive:
 			result.Duplicates++
-		case match.known == nil:
-			item := tx.addItem(Item{Entry: entry, FeedID: feed, FirstSeen: doc.SeenAt, Revision: 1}, prints[i])
+		case v.known == nil:
+			item := tx.addItem(Item{Entry: entry, FeedID: feed, FirstSeen: doc.SeenAt, Revision: 1}, list.Prints[i])
 			if doc.WantText && entry.Link != "" {
 				tx.putRaw(wantedTextBucket, numberKey(item.Seq), numberKey(0))
 			}
 			result.New = append(result.New, item)
-		case tx.updateItem(feed, match.known, entry, prints[i], doc.SeenAt):
+		case tx.updateItem(feed, v.known, entry, list.Prints[i], doc.SeenAt):
 			result.Updated++
 		default:
 			result.Duplicates++
 		}
 	}
 	return result
-}
-
-func fingerprints(entries []Entry) []fingerprint {
-	prints := make([]fingerprint, len(entries))
-	for i, entry := range entries {
-		prints[i] = fingerprintOf(entry)
-	}
-	return prints
 }
 
 func sortDate(item Item, now time.Time) time.Time {
@@ -62,21 +56,21 @@ func sortDate(item Item, now time.Time) time.Time {
 }
 
 // addItem gives an item the next seq, and stores it.
-func (tx *Tx) addItem(item Item, f fingerprint) Item {
-	item.Seq = tx.nextNumber(itemBucket)
+func (tx *Tx) addItem(item Item, f match.Fingerprint) Item {
+	item.Seq, item.RevisionSeq = tx.nextNumber(itemBucket), 0
 	if item.Date.IsZero() {
 		item.Date = sortDate(item, item.FirstSeen)
 	}
-	known := &identity{fingerprint: f, seq: item.Seq, Details: detailsOf(item.Entry), Rank: timeRank(item.Date)}
+	known := &identity{Fingerprint: f, seq: item.Seq, Details: detailsOf(item.Entry), Rank: timeRank(item.Date)}
 	tx.listItem(item, known)
 	tx.saveItem(item, known)
 	return item
 }
 
 // updateItem brings a known item up to date, and reports whether that made a revision.
-func (tx *Tx) updateItem(feed FeedID, known *identity, entry Entry, f fingerprint, now time.Time) (revised bool) {
+func (tx *Tx) updateItem(feed FeedID, known *identity, entry Entry, f match.Fingerprint, now time.Time) (revised bool) {
 	before := *known
-	known.fingerprint, known.Details = f, detailsOf(entry)
+	known.Fingerprint, known.Details = f, detailsOf(entry)
 	if *known == before {
 		return false
 	}
@@ -86,13 +80,13 @@ func (tx *Tx) updateItem(feed FeedID, known *identity, entry Entry, f fingerprin
 	item, ok := tx.Item(known.seq)
 	if !ok {
 		// Pruned. Keep up with its changes, so that it is recognised next time too.
+		known.Traits = new(entry.forMatch().Traits())
 		tx.saveIdentity(feed, known)
 		return false
 	}
 	tx.unlistItem(item, &before)
-	if revised = f.Title != before.Title || f.Text != before.Text; revised {
-		put(tx, revisionBucket, numberKey(item.Seq, uint64(item.Revision)), &item)
-		item.Revision++
+	if revised = match.IsRevision(item.forMatch(), entry.forMatch()); revised {
+		tx.revise(&item)
 	}
 	item.Entry = entry
 	if f.Date != before.Date {
@@ -107,12 +101,27 @@ func (tx *Tx) updateItem(feed FeedID, known *identity, entry Entry, f fingerprin
 // Dismiss makes a feed remember entries without storing them, as if they had
 // been pruned.
 func (tx *Tx) Dismiss(feed FeedID, entries []Entry) {
-	prints := fingerprints(entries)
-	for i, verdict := range matchEntries(prints, tx.identities(feed)) {
-		if verdict == (match{}) {
-			tx.saveIdentity(feed, &identity{fingerprint: prints[i], seq: tx.nextNumber(itemBucket), Pruned: true})
+	list := entryList(entries)
+	for i, v := range tx.recognise(feed, list) {
+		if v == (verdict{}) {
+			tx.saveIdentity(feed, &identity{Fingerprint: list.Prints[i], seq: tx.nextNumber(itemBucket), Pruned: true})
 		}
 	}
+}
+
+// KnownEntries reports, for each entry of a document, whether a feed has had it.
+func (db *DB) KnownEntries(feed FeedID, entries []Entry) ([]bool, error) {
+	return read(db, func(tx *Tx) ([]bool, error) {
+		list, had := entryList(entries), map[match.Fingerprint]bool{}
+		known := make([]bool, len(entries))
+		for i, v := range tx.recognise(feed, list) {
+			f := list.Prints[i]
+			f.ID = 0 // A repeat is known if the entry that it repeats is.
+			known[i] = v.known != nil || v.repeat && had[f]
+			had[f] = known[i]
+		}
+		return known, nil
+	})
 }
 
 // KnownLinks reports, for each link, whether a feed has ever had an item with it.
@@ -124,7 +133,7 @@ func (db *DB) KnownLinks(feed FeedID, links []string) ([]bool, error) {
 		}
 		verdicts := make([]bool, len(links))
 		for i, link := range links {
-			verdicts[i] = had[linkHash(link)]
+			verdicts[i] = had[match.LinkHash(link)]
 		}
 		return verdicts, nil
 	})
@@ -134,9 +143,9 @@ func (db *DB) KnownLinks(feed FeedID, links []string) ([]bool, error) {
 // proves nothing between feeds, so the link or the title must agree too.
 func (db *DB) SharesItems(feed FeedID, entries []Entry) (bool, error) {
 	return read(db, func(tx *Tx) (bool, error) {
-		prints := fingerprints(entries)
-		for i, match := range matchEntries(prints, tx.identities(feed)) {
-			if k, f := match.known, prints[i]; k != nil && (f.Link != 0 && f.Link == k.Link || f.Title != 0 && f.Title == k.Title) {
+		list := entryList(entries)
+		for i, v := range tx.recognise(feed, list) {
+			if k, f := v.known, list.Prints[i]; k != nil && (f.Link != 0 && f.Link == k.Link || f.Title != 0 && f.Title == k.Title) {
 				return true, nil
 			}
 		}

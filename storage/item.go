@@ -5,6 +5,8 @@ import (
 	"iter"
 	"math"
 	"time"
+
+	"github.com/tiptoe/tiptoe/storage/internal/match"
 )
 
 // An Item is a stored article. It belongs to one feed.
@@ -23,10 +25,14 @@ type Item struct {
 	Revision int `cbor:"25,keyasint,omitempty"`
 	// Article is the result of fetching the item's link for its full text.
 	Article Article `cbor:"26,keyasint,omitzero"`
+	// RevisionSeq places its latest revision among those of all items. It is for
+	// cursors, and a query through one may leave it zero.
+	RevisionSeq uint64 `cbor:"27,keyasint,omitempty"`
 }
 
-// An item stands in four indexes: its feed's identities, the timeline, the
-// links and the log of changes. The functions here keep them in step.
+// An item stands in several indexes: its feed's identities, the timeline, the
+// links, titles and addresses, and the logs of changes and of revisions. The
+// functions here keep them in step.
 
 func (tx *Tx) saveItem(item Item, known *identity) {
 	tx.logItemChange(known)
@@ -51,6 +57,13 @@ func (tx *Tx) listItem(item Item, known *identity) {
 	if known.Link != 0 {
 		tx.putInOrder(linkBucket, numberKey(known.Link, item.Seq), numberKey(uint64(item.FeedID), known.Rank))
 	}
+	tx.listTitle(item.FeedID, known)
+	for _, address := range articleAddresses(item) {
+		tx.putInOrder(addressBucket, numberKey(address, item.Seq), numberKey(uint64(item.FeedID), known.Rank))
+	}
+	if item.RevisionSeq != 0 {
+		tx.putRaw(revisedBucket, numberKey(item.RevisionSeq), numberKey(item.Seq, uint64(item.FeedID), known.Rank))
+	}
 	tx.count(counter{name: itemCounter}, 1)
 	tx.count(feedItemCounter(item.FeedID), 1)
 }
@@ -58,6 +71,11 @@ func (tx *Tx) listItem(item Item, known *identity) {
 func (tx *Tx) unlistItem(item Item, known *identity) {
 	tx.delete(timelineBucket, numberKey(known.Rank, item.Seq))
 	tx.delete(linkBucket, numberKey(known.Link, item.Seq))
+	tx.delete(titleBucket, numberKey(known.Title, known.Rank, item.Seq))
+	for _, address := range articleAddresses(item) {
+		tx.delete(addressBucket, numberKey(address, item.Seq))
+	}
+	tx.delete(revisedBucket, numberKey(item.RevisionSeq))
 	tx.count(counter{name: itemCounter}, -1)
 	tx.count(feedItemCounter(item.FeedID), -1)
 }
@@ -72,7 +90,7 @@ func (tx *Tx) deleteItem(item Item, known *identity) {
 	tx.delete(wantedTextBucket, key)
 	tx.delete(thumbnailBucket, key)
 	tx.logItemChange(known)
-	known.Pruned = true
+	known.Pruned, known.Traits = true, new(item.forMatch().Traits())
 	tx.saveIdentity(item.FeedID, known)
 }
 
@@ -100,18 +118,6 @@ func (db *DB) Item(seq uint64) (Item, error) {
 	return lookup(db, func(tx *Tx) (Item, bool) { return feedNames{}.item(tx, seq) })
 }
 
-// Revisions returns the earlier revisions of an item, oldest first.
-func (db *DB) Revisions(item Item) ([]Item, error) {
-	return read(db, func(tx *Tx) (revisions []Item, _ error) {
-		for key, value := range tx.within(revisionBucket, numberKey(item.Seq)) {
-			revision := unpack[Item](tx, revisionBucket, key, value)
-			revision.FeedID, revision.Feed = item.FeedID, item.Feed
-			revisions = append(revisions, revision)
-		}
-		return revisions, nil
-	})
-}
-
 // A listing is an item's entry in the index of links.
 type listing struct {
 	seq  uint64
@@ -122,7 +128,7 @@ type listing struct {
 // listings returns the first items, of any feed, that have a link.
 func (tx *Tx) listings(link string) (found []listing) {
 	const most = 100
-	for l := range tx.listingsOf(linkHash(link)) {
+	for l := range tx.listingsIn(linkBucket, match.LinkHash(link)) {
 		if found = append(found, l); len(found) == most {
 			break
 		}
@@ -130,9 +136,9 @@ func (tx *Tx) listings(link string) (found []listing) {
 	return found
 }
 
-func (tx *Tx) listingsOf(link uint64) iter.Seq[listing] {
+func (tx *Tx) listingsIn(index bucket, link uint64) iter.Seq[listing] {
 	return func(yield func(listing) bool) {
-		for key, value := range tx.within(linkBucket, numberKey(link)) {
+		for key, value := range tx.within(index, numberKey(link)) {
 			if !yield(listing{numberAt(key, 1), FeedID(numberAt(value, 0)), numberAt(value, 1)}) {
 				return
 			}

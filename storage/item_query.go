@@ -19,10 +19,14 @@ type ItemQuery struct {
 	SkipHidden bool
 	// Since leaves out the items whose Date is earlier.
 	Since time.Time
-	// Unique shows an article only in the selected feed that listed it first.
+	// Unique shows an article only in the selected feed that listed it first. Items
+	// are one article if they lead to one address, or have the same title and text.
 	Unique bool
 	// After selects what a cursor has not had, in the order of Seq.
 	After *Cursor
+	// Revised, with After, first gives the items that the cursor has had and that
+	// were revised since.
+	Revised bool
 	// Offset skips items, and Limit ends the list. Zero is no limit.
 	Offset, Limit int
 }
@@ -32,7 +36,13 @@ func (q ItemQuery) selectsFeeds() bool { return q.Feed != "" || q.Tag != "" || q
 // Items yields the selected items. If q.Feed is unknown, the error is ErrNotFound.
 func (db *DB) Items(ctx context.Context, q ItemQuery) iter.Seq2[Item, error] {
 	return func(yield func(Item, error) bool) {
-		s, err := read(db, func(tx *Tx) (*selection, error) { return newSelection(tx, q) })
+		s, err := read(db, func(tx *Tx) (*selection, error) {
+			s, err := newSelection(tx, q)
+			if err == nil && q.After != nil {
+				s.findLastRevision(tx)
+			}
+			return s, err
+		})
 		if err != nil {
 			yield(Item{}, err)
 			return
@@ -46,6 +56,13 @@ func (db *DB) Items(ctx context.Context, q ItemQuery) iter.Seq2[Item, error] {
 		default:
 			items = s.byTime(ctx, db)
 		}
+		if q.After != nil && q.Revised {
+			for item, err := range s.revised(ctx, db) {
+				if !yield(item, err) || err != nil {
+					return
+				}
+			}
+		}
 		items(yield)
 	}
 }
@@ -58,6 +75,9 @@ type selection struct {
 	lastSeq  uint64 // keeps a query from chasing a running poll
 	passed   int
 	names    feedNames
+
+	lastRevision uint64
+	titles       map[uint64][]listing // only for a file of format 1
 }
 
 // A candidate is what the indexes know of an item.
@@ -102,28 +122,28 @@ func (s *selection) covers(l listing) bool {
 
 // take decides on the next candidate in order.
 func (s *selection) take(tx *Tx, c candidate) (Item, step) {
+	if s.After != nil && c.seq <= s.After.ofFeed(c.feed) {
+		return Item{}, skip
+	}
+	return s.takeAgain(tx, c)
+}
+
+// takeAgain is take, whether or not the cursor has had the candidate.
+func (s *selection) takeAgain(tx *Tx, c candidate) (Item, step) {
 	if s.Limit > 0 && s.passed-s.Offset >= s.Limit {
 		return Item{}, stop
 	}
-	if !s.covers(c.listing) || s.After != nil && c.seq <= s.After.ofFeed(c.feed) || s.Unique && s.listedElsewhere(tx, c) {
+	if !s.covers(c.listing) || s.Unique && s.isCopy(tx, c) {
 		return Item{}, skip
 	}
 	if s.passed++; s.passed <= s.Offset {
 		return Item{}, skip
 	}
 	item, ok := s.names.item(tx, c.seq)
-	return item, keepIf(ok)
-}
-
-// listedElsewhere reports whether another feed had the link first. Items of
-// one feed never hide each other: a podcast may link every episode to its home.
-func (s *selection) listedElsewhere(tx *Tx, c candidate) bool {
-	for first := range tx.listingsOf(c.link) {
-		if s.covers(first) {
-			return first.feed != c.feed
-		}
+	if s.After != nil && item.RevisionSeq > s.lastRevision {
+		item.RevisionSeq = 0
 	}
-	return false
+	return item, keepIf(ok)
 }
 
 func (s *selection) byTime(ctx context.Context, db *DB) iter.Seq2[Item, error] {

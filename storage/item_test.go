@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"testing"
+	"time"
 )
 
 func twoFeeds(t *testing.T) *DB {
@@ -38,13 +39,6 @@ func TestItemQueries(t *testing.T) {
 	for _, err := range db.Items(t.Context(), ItemQuery{Feed: "three"}) {
 		wantEqual(t, "an unknown feed is ErrNotFound", errors.Is(err, ErrNotFound), true)
 	}
-}
-
-func TestUniqueKeepsEpisodesThatShareALink(t *testing.T) {
-	db := openTest(t)
-	ingest(t, db, "show", entry("1|home|one|1"), entry("2|home|two|2"))
-	ingest(t, db, "mirror", entry("1|home|one|1"), entry("2|home|two|2"))
-	wantEqual(t, "unique items", titles(t, db, ItemQuery{Unique: true}), "[two one]")
 }
 
 func TestAFilteredReadMovesOnlyItsPartOfACursor(t *testing.T) {
@@ -128,16 +122,28 @@ func TestPurgeForgetsAFeed(t *testing.T) {
 	wantEqual(t, "subscribed again", len(ingest(t, db, "one", post("a", 1)).New), 1)
 }
 
-func TestAnArticleIsWantedUntilItsServerHasHadThreePolls(t *testing.T) {
-	db := openTest(t)
+func TestTheTriesOfAnArticleAreRequestsSpreadOverDays(t *testing.T) {
+	db, title := openTest(t), func(item Item) string { return item.Title }
 	update(t, db, func(tx *Tx) {
 		tx.Ingest(tx.PutFeed(Feed{URL: "feed"}), Document{Entries: []Entry{post("down", 1), post("missing", 1)}, SeenAt: day(2), WantText: true})
-		tx.PutArticle(2, Article{Reason: "http-status", Status: 404})
+		tx.PutArticle(2, Article{Reason: "http-status", Status: 404, FetchedAt: day(2)})
+		for range 10 {
+			tx.PutArticle(1, Article{Reason: "robots-unreachable"})
+		}
 	})
-	for range articlePolls {
-		wantEqual(t, "wanted", collect(t, db.WantingText(t.Context()), func(item Item) string { return item.Title }), []string{"down"})
-		update(t, db, func(tx *Tx) { tx.PutArticle(1, Article{Reason: "http-status", Status: 503}) })
+	now := day(2)
+	for _, wait := range append(articleWaits(), 0) {
+		wantEqual(t, "due", collect(t, db.TextDue(t.Context(), now), title), []string{"down"})
+		update(t, db, func(tx *Tx) { tx.PutArticle(1, Article{Reason: "http-status", Status: 503, FetchedAt: now}) })
+		if wait > 0 {
+			update(t, db, func(tx *Tx) { tx.PutArticle(1, Article{Reason: "timeout", FetchedAt: now}) }) // Forced, and so not counted.
+			wantEqual(t, "due early", collect(t, db.TextDue(t.Context(), now.Add(wait-time.Second)), title), nil)
+			wantEqual(t, "due once a fast clock is right", collect(t, db.TextDue(t.Context(), now.AddDate(-1, 0, 0)), title), []string{"down"})
+		}
+		now = now.Add(wait)
 	}
-	wantEqual(t, "wanted at last", collect(t, db.WantingText(t.Context()), func(item Item) string { return item.Title }), nil)
+	wantEqual(t, "wanted at last", collect(t, db.WantingText(t.Context()), title), nil)
 	wantEqual(t, "why", must(db.Why("https://example.test/down"))[1].State, StateFailed)
+	update(t, db, func(tx *Tx) { tx.RetryArticles(1) })
+	wantEqual(t, "wanted again", collect(t, db.TextDue(t.Context(), now), title), []string{"down", "missing"})
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"slices"
+
+	"github.com/tiptoe/tiptoe/storage/internal/match"
 )
 
 // A merge commits once it has gathered this many records or bytes.
@@ -107,21 +109,21 @@ func (m *merger) feed(tx, from *Tx, theirs Feed) {
 	ours.ID = tx.PutFeed(ours)
 
 	identities := from.identities(theirs.ID)
-	for i, match := range matchEntries(printsOf(identities), tx.identities(ours.ID)) {
+	for i, v := range tx.recognise(ours.ID, from.identityList(identities)) {
 		item, stored := from.Item(identities[i].seq)
 		switch {
-		case match.repeat:
-		case match.known == nil && !stored:
-			tx.saveIdentity(ours.ID, &identity{fingerprint: identities[i].fingerprint, seq: tx.nextNumber(itemBucket), Pruned: true})
-		case match.known == nil:
+		case v.repeat:
+		case v.known == nil && !stored:
+			tx.saveIdentity(ours.ID, &identity{Fingerprint: identities[i].Fingerprint, Traits: identities[i].Traits, seq: tx.nextNumber(itemBucket), Pruned: true})
+		case v.known == nil:
 			m.Items++
 			item.FeedID = ours.ID
-			tx.copyItem(from, item, identities[i].fingerprint)
+			tx.copyItem(from, item, identities[i].Fingerprint)
 		case stored:
-			if newer && tx.updateItem(ours.ID, match.known, item.Entry, identities[i].fingerprint, theirs.LastSuccess) {
+			if newer && tx.updateItem(ours.ID, v.known, item.Entry, identities[i].Fingerprint, theirs.LastSuccess) {
 				m.Items++
 			}
-			if own, ok := tx.Item(match.known.seq); ok && own.Article.Text == "" && item.Article.Text != "" {
+			if own, ok := tx.Item(v.known.seq); ok && own.Article.Text == "" && item.Article.Text != "" {
 				tx.PutArticle(own.Seq, item.Article)
 			}
 		}
@@ -138,12 +140,12 @@ func (f *Feed) takePoll(other Feed) {
 }
 
 // copyItem adds an item of another database, with all that hangs on it.
-func (tx *Tx) copyItem(from *Tx, item Item, f fingerprint) {
+func (tx *Tx) copyItem(from *Tx, item Item, f match.Fingerprint) {
 	old := numberKey(item.Seq)
 	item = tx.addItem(item, f)
 	for key, value := range from.within(revisionBucket, old) {
 		revision := unpack[Item](from, revisionBucket, key, value)
-		revision.Seq, revision.FeedID = item.Seq, item.FeedID
+		revision.Seq, revision.FeedID, revision.RevisionSeq = item.Seq, item.FeedID, 0
 		put(tx, revisionBucket, numberKey(item.Seq, uint64(revision.Revision)), &revision)
 	}
 	for _, b := range []bucket{wantedTextBucket, thumbnailBucket} {

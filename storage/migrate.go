@@ -10,7 +10,9 @@ import (
 // the order in which they run. Append to it, and never change or remove a step
 // that has been released. A new bucket or a new field needs no step.
 func migrations() []migration {
-	return []migration{}
+	return []migration{
+		{titleMigration, "indexing the titles of items", identityBucket, migrateTitle},
+	}
 }
 
 // A migration is one step. It visits each record of one bucket once, in

@@ -31,6 +31,7 @@ func (db *DB) Verify(ctx context.Context) (Verification, error) {
 			v.pages()
 			v.feeds()
 			v.items()
+			v.itemIndexes()
 			v.others()
 			v.counters()
 			return ctx.Err()

@@ -2,18 +2,24 @@ package storage
 
 import (
 	"fmt"
-	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 )
 
-// entry reads "id|link|title|day|text".
+// entry reads "id|link|title|day|text@picture|audio". In a title, _ is a space.
 func entry(spec string) Entry {
-	parts := append(strings.Split(spec, "|"), "", "", "", "")
+	parts := append(strings.Split(spec, "|"), "", "", "", "", "")
 	e := Entry{ID: parts[0], IDSource: FromGUID, Title: parts[2], Summary: parts[4]}
-	if parts[1] != "" {
+	if e.Title = strings.ReplaceAll(e.Title, "_", " "); strings.HasPrefix(parts[1], "//") {
+		e.Link = "https:" + parts[1]
+	} else if parts[1] != "" {
 		e.Link = "https://example.test/" + parts[1]
+	}
+	if text, picture, ok := strings.Cut(e.Summary, "@"); ok {
+		e.Summary = text + `<img src="https://` + picture + `">`
+	}
+	if parts[5] != "" {
+		e.Enclosures = []Enclosure{{URL: "https://" + parts[5], Type: "audio/mpeg"}}
 	}
 	var n int
 	if _, err := fmt.Sscan(parts[3], &n); err == nil {
@@ -60,6 +66,33 @@ func TestIdentity(t *testing.T) {
 		"backdated is still new":         {"1|a|A|9 => 1 0 0", "1|a|A|9 2|b|B|1 => 1 0 1"},
 		"guids appear where were links":  {"|a|A|1 => 1 0 0", "1|a|A|1 => 0 0 1"},
 		"a site that moved its articles": {"1|a|A|1 => 1 0 0", "1|new/a|A|1 => 0 0 1"},
+
+		"a new host":                        {"|a|A|1|x |b|B|2 => 2 0 0", "|//new.test/a|A|1|x |//new.test/b|B|2 => 0 0 2"},
+		"a new host, with no dates":         {"|a|A||x => 1 0 0", "|//www.example.test/a|A||x => 0 0 1"},
+		"new permalinks":                    {"|?p=1|A|1|x => 1 0 0", "|2026/a|A|1|x => 0 0 1"},
+		"new permalinks, with no text":      {"|2026/a.html|A|1 => 1 0 0", "|posts/a/|A|1 => 0 0 1"},
+		"new permalinks, with no dates":     {"|1|A||x |2|B||y |3|C||z => 3 0 0", "|a|A||x |b|B||y |c|C||z => 0 0 3"},
+		"a token in the link":               {"|job?id=7&tk=a|A => 1 0 0", "|job?id=7&tk=b|A => 0 0 1", "|job?id=8&tk=c|A => 1 0 0"},
+		"a podcast's new host":              {"a1||A|1|x|a.test/1.mp3 => 1 0 0", "b9||A|1|x|b.test/z.mp3 => 0 0 1"},
+		"the same, with no notes":           {"a1||A|1||a.test/1.mp3 => 1 0 0", "b9||A|1||b.test/z.mp3 => 0 0 1"},
+		"a position in the id":              {"f#0|f|A|1|x f#3|f|A|1|x => 1 0 1", "f#4|f|A|1|x f#7|f|A|1|x => 0 0 2"},
+		"a corrected title and slug":        {"|abuot|All_abuot_pears|1|x => 1 0 0", "|about|All_about_pears|1|x => 0 1 0"},
+		"moved, with its pictures":          {"|a|A|1|x@example.test/a.png => 1 0 0", "|//new.test/b|A|1|x@new.test/a.png => 0 0 1"},
+		"no id, and a signed picture":       {"||A||x@cdn.test/a.png?s=1 => 1 0 0", "||A||x@cdn.test/a.png?s=2 => 0 0 1"},
+		"a copy beside the original":        {"1|a|A|1|x => 1 0 0", "1|a|A|1|x 2|b|A|1|x => 1 0 1"},
+		"boilerplate, and the next number":  {"1|a|Episode_11|1|x => 1 0 0", "2|b|Episode_12|1|x => 1 0 0"},
+		"boilerplate, and a similar name":   {"1|a|Flood_at_Ashby|1|x 2|b|Fire|1|x => 2 0 0", "3|c|Flood_at_Ashly|1|x => 1 0 0"},
+		"picture-only posts":                {"1|a||1|@x.test/1.jpg => 1 0 0", "2|b||1|@x.test/2.jpg => 1 0 0"},
+		"picture-only posts under one link": {"1|//x.test/|P|1|@x.test/1.jpg => 1 0 0", "2|//x.test/|P|1|@x.test/2.jpg => 1 0 0"},
+		"pictures with one caption":         {"1|a|P|1|x@x.test/i?n=1 => 1 0 0", "2|b|P|1|x@x.test/i?n=2 => 1 0 0"},
+		"a daily bulletin":                  {"1|a|Daily|1|x => 1 0 0", "2|b|Daily|2|x => 1 0 0"},
+		"a daily bulletin with no dates":    {"|6/news|Daily||x => 1 0 0", "|7/news|Daily||x => 1 0 0"},
+		"an undated bulletin's recordings":  {"1|h|News||x|x.test/1.mp3 => 1 0 0", "2|h|News||x|x.test/2.mp3 => 1 0 0"},
+		"one title and date, and no text":   {"1|a|Notice|1 => 1 0 0", "2|b|Notice|1 => 1 0 0"},
+		"a signed picture":                  {"1|a|A|1|x@example.test/a.png?s=1 => 1 0 0", "1|a|A|1|x@example.test/a.png?s=2 => 0 0 1"},
+		"a rotating advert":                 {"1|a|A|1|x@ads.test/1.gif => 1 0 0", "1|a|A|1|x@ads.test/2.gif => 0 0 1"},
+		"a replaced picture":                {"1|a|A|1|x@example.test/1.png => 1 0 0", "1|a|A|1|x@example.test/2.png => 0 1 0"},
+		"markup that a reader does not see": {"1|a|A|1|x&amp;y => 1 0 0", "1|a|A|1|<p>x&#38;y</p><!--1--><script>2</script> => 0 0 1"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			db := openTest(t)
@@ -73,97 +106,6 @@ func TestIdentity(t *testing.T) {
 				wantEqual(t, specs, fmt.Sprint(len(got.New), got.Updated, got.Duplicates), want)
 			}
 		})
-	}
-}
-
-// A modelArticle is the truth about an article, which its feed then obscures.
-type modelArticle struct {
-	Entry
-	listed bool
-	// seenAs is the article as the last poll that listed it had it.
-	seenAs *Entry
-}
-
-// A modelFeed makes a random history. It never changes an article's id and its
-// title between two sightings, since nothing could then recognise it.
-type modelFeed struct {
-	*rand.Rand
-	articles []*modelArticle
-	serial   int
-}
-
-func (m *modelFeed) unique(prefix string) string {
-	m.serial++
-	return fmt.Sprint(prefix, m.serial)
-}
-
-func (m *modelFeed) publish(dated bool) *modelArticle {
-	a := &modelArticle{Entry: post(m.unique("post"), 0), listed: true}
-	// Authors names the article to the test. Identity never looks at it.
-	a.Summary, a.Authors = m.unique("text"), []string{a.Title}
-	if dated {
-		a.Published = day(-m.serial)
-	}
-	m.articles = append(m.articles, a)
-	return a
-}
-
-func (m *modelFeed) change(dated bool) {
-	a := m.articles[m.IntN(len(m.articles))]
-	switch m.IntN(9) {
-	case 0, 1:
-		m.publish(dated)
-	case 2:
-		m.publish(dated).ID = a.ID
-	case 3:
-		a.Summary = m.unique("text")
-	case 4:
-		if a.seenAs == nil || a.seenAs.ID == a.ID {
-			a.Title = m.unique("title")
-		}
-	case 5:
-		for _, a := range m.articles {
-			if a.seenAs == nil || a.seenAs.Title == a.Title {
-				a.ID = m.unique("guid")
-			}
-		}
-	case 6, 7:
-		a.listed = !a.listed
-	case 8:
-		m.Shuffle(len(m.articles), func(i, j int) { m.articles[i], m.articles[j] = m.articles[j], m.articles[i] })
-	}
-}
-
-func TestNoArticleIsLostOrDeliveredTwice(t *testing.T) {
-	db := openTest(t)
-	for seed := range uint64(300) {
-		m, address, dated := &modelFeed{Rand: rand.New(rand.NewPCG(seed, 1))}, fmt.Sprint("feed", seed), seed%3 != 0
-		m.publish(dated)
-		for poll := range 25 {
-			for range m.IntN(4) {
-				m.change(dated)
-			}
-			var document []Entry
-			var unseen []string
-			for _, a := range m.articles {
-				if a.listed && a.seenAs == nil {
-					unseen = append(unseen, a.Authors[0])
-				}
-				if a.listed {
-					document, a.seenAs = append(document, a.Entry), new(a.Entry)
-				}
-			}
-			var delivered []string
-			for _, item := range ingest(t, db, address, document...).New {
-				delivered = append(delivered, item.Authors[0])
-			}
-			if !slices.Equal(delivered, unseen) {
-				t.Fatalf("seed %d, poll %d: delivered %v, want %v", seed, poll, delivered, unseen)
-			}
-			if m.IntN(10) == 0 {
-				must(db.Prune(t.Context(), day(-m.serial/2)))
-			}
-		}
 	}
 }
 

@@ -1,0 +1,220 @@
+package match
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/tiptoe/tiptoe/filters"
+)
+
+// An Entry is what the rules read of a feed's entry.
+type Entry struct {
+	ID       string
+	IDIsLink bool
+	Title    string
+	Link     string
+	// Summary and Content are HTML.
+	Summary, Content string
+	Date             time.Time
+	// Pictures holds the addresses of its image and its attached pictures, and
+	// Files those of its other attachments, such as audio.
+	Pictures, Files []string
+}
+
+// A Fingerprint recognises an entry that has changed little. Each field is a
+// hash, or zero where the entry has nothing. The hashes are part of the format.
+type Fingerprint struct {
+	ID    uint64 `cbor:"1,keyasint,omitempty"`
+	Link  uint64 `cbor:"2,keyasint,omitempty"`
+	Title uint64 `cbor:"3,keyasint,omitempty"`
+	// Date is a Unix time.
+	Date uint64 `cbor:"4,keyasint,omitempty"`
+	// Text is of the markup, byte for byte.
+	Text uint64 `cbor:"5,keyasint,omitempty"`
+}
+
+// Fingerprint returns the entry's fingerprint.
+func (e Entry) Fingerprint() Fingerprint {
+	f := Fingerprint{Link: LinkHash(e.Link), Title: Hash(e.Title), Text: Hash(e.Summary, e.Content)}
+	if !e.Date.IsZero() {
+		f.Date = uint64(e.Date.Unix())
+	}
+	switch {
+	case e.ID == "":
+		f.ID = Hash(e.Title, e.Summary, e.Content)
+	case e.IDIsLink && f.Link != 0:
+		f.ID = f.Link
+	default:
+		f.ID = Hash(withoutScheme(e.ID), "")
+	}
+	return f
+}
+
+// Traits recognise an entry whose id and link have changed. They cost more than
+// a fingerprint, so they are worked out only for the entries in doubt. A number
+// is a hash, or zero where the entry has nothing.
+type Traits struct {
+	Title string `cbor:"1,keyasint,omitempty"`
+	// Summary and Content are of the words that a reader sees.
+	Summary uint64 `cbor:"2,keyasint,omitempty"`
+	Content uint64 `cbor:"3,keyasint,omitempty"`
+	// Short says that there are too few words to tell posts apart.
+	Short bool `cbor:"4,keyasint,omitempty"`
+	// Pictures and Files leave out hosts and tokens, as Path and Slug do.
+	Pictures uint64 `cbor:"5,keyasint,omitempty"`
+	Files    uint64 `cbor:"6,keyasint,omitempty"`
+	// Path is of the link's path and query, and Slug of their last part.
+	Path uint64 `cbor:"7,keyasint,omitempty"`
+	Slug uint64 `cbor:"8,keyasint,omitempty"`
+	// Home says that the link is a site's home page.
+	Home bool `cbor:"9,keyasint,omitempty"`
+	// Stem is of the id without its fragment.
+	Stem uint64 `cbor:"10,keyasint,omitempty"`
+}
+
+// shortText is the size in bytes below which a text may be a mere caption.
+const shortText = 120
+
+// Traits returns the entry's traits.
+func (e Entry) Traits() Traits {
+	summary, content := readMarkup(e.Summary), readMarkup(e.Content)
+	stem, _, _ := strings.Cut(e.ID, "#")
+	t := Traits{
+		Title: e.Title, Summary: Hash(summary.words), Content: Hash(content.words),
+		Short: max(len(summary.words), len(content.words)) < shortText, Home: IsHome(e.Link), Stem: Hash(stem),
+	}
+	var pictures, files []string
+	for _, p := range slices.Concat(summary.pictures, content.pictures) {
+		if !p.isAdvert(e.Link) {
+			pictures = append(pictures, stablePath(p.address))
+		}
+	}
+	if len(e.Files) == 0 { // Else the picture is a show's cover, which moves with the show.
+		for _, address := range e.Pictures {
+			pictures = append(pictures, stablePath(address))
+		}
+	}
+	for _, address := range e.Files {
+		files = append(files, lastPart(stablePath(address)))
+	}
+	t.Pictures, t.Files = Hash(pictures...), Hash(files...)
+	if !t.Home {
+		t.Path, t.Slug = Hash(stablePath(e.Link)), Hash(lastPart(stablePath(e.Link)))
+	}
+	return t
+}
+
+func (t Traits) hasWords() bool { return t.Summary != 0 || t.Content != 0 }
+
+// sameWords allows for a feed that moves its text between summary and content.
+func (t Traits) sameWords(other Traits) bool {
+	switch {
+	case t.Content != 0 && other.Content != 0:
+		return t.Content == other.Content
+	case t.Summary == other.Summary && t.Summary != 0:
+		return true
+	case t.Content != 0:
+		return t.Content == other.Summary
+	case other.Content != 0:
+		return other.Content == t.Summary
+	}
+	return t.Summary == other.Summary
+}
+
+// sameBody reports whether the words agree and, where they say little, the pictures too.
+func (t Traits) sameBody(other Traits) bool {
+	return t.sameWords(other) && (!t.Short || t.Pictures == other.Pictures)
+}
+
+// Hash returns the XXH64 of the parts, or zero if all are empty.
+func Hash(parts ...string) uint64 {
+	var digest xxhash.Digest
+	digest.Reset()
+	empty := true
+	for _, part := range parts {
+		empty = empty && part == ""
+		_, _ = digest.WriteString(part)
+		_, _ = digest.WriteString("\x00")
+	}
+	if empty {
+		return 0
+	}
+	return digest.Sum64()
+}
+
+func withoutScheme(address string) string {
+	if rest, ok := strings.CutPrefix(address, "https://"); ok {
+		return "//" + rest
+	}
+	if rest, ok := strings.CutPrefix(address, "http://"); ok {
+		return "//" + rest
+	}
+	return address
+}
+
+// LinkHash ignores the scheme and tracking parameters. It keeps the fragment,
+// which is all that tells apart the entries of many a changelog. Its top bits
+// are the host's, so that a feed's items share a few pages of the index of links.
+func LinkHash(link string) uint64 {
+	clean, ok := filters.Clean(link)
+	if !ok {
+		return 0
+	}
+	_, fragment, _ := strings.Cut(link, "#")
+	const ofHost = 0xffff << 48
+	return Hash(filters.Host(clean))&ofHost | Hash(withoutScheme(clean), fragment)&^ofHost
+}
+
+// IsHome reports whether a link is a site's home page, which names no one article.
+func IsHome(link string) bool {
+	clean, ok := filters.Clean(link)
+	return ok && filters.RequestTarget(clean) == "/" && !strings.Contains(link, "#")
+}
+
+// stablePath returns an address without its host, and without the parameters
+// that sign it or track its reader.
+func stablePath(address string) string {
+	clean, ok := filters.Clean(address)
+	if !ok {
+		return address
+	}
+	file, query, _ := strings.Cut(filters.RequestTarget(clean), "?")
+	if isMediaFile(file) {
+		return file
+	}
+	file = strings.TrimSuffix(file, "/")
+	for parameter := range strings.SplitSeq(query, "&") {
+		if name, _, _ := strings.Cut(strings.ToLower(parameter), "="); name != "" && !isToken(name) {
+			file += "?" + strings.ReplaceAll(parameter, "/", "%2F")
+		}
+	}
+	if _, fragment, ok := strings.Cut(address, "#"); ok {
+		file += "#" + strings.ReplaceAll(fragment, "/", "%2F")
+	}
+	return file
+}
+
+func lastPart(stable string) string {
+	return strings.TrimSuffix(stable[strings.LastIndexByte(stable, '/')+1:], ".html")
+}
+
+func isMediaFile(file string) bool {
+	switch strings.ToLower(path.Ext(file)) {
+	case ".jpg", ".jpeg", ".png", ".gif", ".webp", ".avif", ".svg", ".mp3", ".m4a", ".aac", ".ogg", ".opus", ".mp4", ".webm":
+		return true
+	}
+	return false
+}
+
+func isToken(name string) bool {
+	switch name {
+	case "token", "access_token", "tk", "auth", "sig", "signature", "hmac", "expires", "exp", "policy", "key-pair-id",
+		"session", "sessionid", "phpsessid", "jsessionid", "nonce", "rand", "rnd", "cb", "ts", "_":
+		return true
+	}
+	return strings.HasPrefix(name, "x-amz-") || strings.HasPrefix(name, "x-goog-")
+}
