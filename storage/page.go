@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"iter"
@@ -28,6 +29,13 @@ type Page struct {
 	Status  int      `cbor:"11,keyasint,omitempty"`
 	// Header is the response's header as it came, less its cookies.
 	Header http.Header `cbor:"12,keyasint,omitempty"`
+	// Fingerprint is a hash of what a reader sees, and TextSize the length of
+	// the text in that. They are zero if they are not known.
+	Fingerprint uint64 `cbor:"13,keyasint,omitempty"`
+	TextSize    int    `cbor:"14,keyasint,omitempty"`
+	// DuplicateOf is the address of the page that stands for this one, which has
+	// the same content. It is filled in by queries, not stored.
+	DuplicateOf string `cbor:"15,keyasint,omitempty"`
 }
 
 // storedPage is a page and its places in the log of changes. A page that was
@@ -38,21 +46,39 @@ type storedPage struct {
 	LastAdded  uint64 `cbor:"21,keyasint,omitempty"`
 	Change     uint64 `cbor:"22,keyasint,omitempty"`
 	Removed    bool   `cbor:"23,keyasint,omitempty"`
+	Duplicate  bool   `cbor:"24,keyasint,omitempty"`
+	// Edited is set while Change only moved the page among its duplicates. It
+	// is then the last change to the page itself.
+	Edited uint64 `cbor:"25,keyasint,omitempty"`
 }
 
 // PutPage stores a page under its ID, which must be that of its URL record.
-// Identical bodies are stored once.
+// Identical bodies are stored once. A new body counts as a change unless the
+// page's Fingerprint is the same as before.
 func (tx *Tx) PutPage(page Page, body Body) {
 	stored, known := tx.storedPage(page.ID)
 	present := known && !stored.Removed
-	if !present || stored.SHA256 != body.SHA256 {
+	sameBody := present && stored.SHA256 == body.SHA256
+	if !sameBody {
 		tx.holdBody(body)
 		if present {
 			tx.dropPage(stored.Page)
 		}
 		tx.count(counter{name: pageCounter}, 1)
 		tx.count(counter{name: pageByteCounter}, body.Size)
+	} else if page.Fingerprint == 0 {
+		page.Fingerprint, page.TextSize = stored.Fingerprint, stored.TextSize
+	}
+	edited := !sameBody && (page.Fingerprint == 0 || page.Fingerprint != stored.Fingerprint)
+	wasDuplicate := stored.Duplicate
+	if page.Fingerprint != stored.Fingerprint || page.Canonical != stored.Canonical {
+		tx.leaveGroup(&stored)
+		stored.Duplicate = tx.joinGroup(&page)
+	}
+	if edited {
 		tx.logPageChange(page.ID, &stored)
+	} else if stored.Duplicate != wasDuplicate || page.Fingerprint != stored.Fingerprint {
+		tx.logRegrouping(page.ID, &stored)
 	}
 	if !present {
 		stored.LastAdded, stored.Removed = stored.Change, false
@@ -61,8 +87,15 @@ func (tx *Tx) PutPage(page Page, body Body) {
 		stored.FirstAdded = stored.Change
 	}
 	stored.Page = page
-	stored.ID, stored.Size, stored.SHA256 = 0, body.Size, body.SHA256
-	put(tx, pageBucket, page.ID.key(), &stored)
+	stored.Size, stored.SHA256 = body.Size, body.SHA256
+	tx.putStoredPage(stored)
+}
+
+// UpdatePage replaces the description of a stored page, and keeps its body.
+func (tx *Tx) UpdatePage(page Page) {
+	if stored, ok := tx.storedPage(page.ID); ok && !stored.Removed {
+		tx.PutPage(page, Body{SHA256: stored.SHA256, Size: stored.Size})
+	}
 }
 
 // RemovePage removes a page, if there is one with this id.
@@ -72,9 +105,16 @@ func (tx *Tx) RemovePage(id URLID) {
 		return
 	}
 	tx.dropPage(stored.Page)
+	tx.leaveGroup(&stored)
 	tx.logPageChange(id, &stored)
-	stored.Page, stored.Removed = Page{URL: stored.URL, Title: stored.Title}, true
-	put(tx, pageBucket, id.key(), &stored)
+	stored.Page, stored.Removed, stored.Duplicate = Page{ID: id, URL: stored.URL, Title: stored.Title}, true, false
+	tx.putStoredPage(stored)
+}
+
+func (tx *Tx) putStoredPage(stored storedPage) {
+	key := stored.ID.key()
+	stored.ID, stored.DuplicateOf = 0, ""
+	put(tx, pageBucket, key, &stored)
 }
 
 func (tx *Tx) dropPage(page Page) {
@@ -88,8 +128,15 @@ func (tx *Tx) logPageChange(id URLID, stored *storedPage) {
 	if stored.Change != 0 {
 		tx.delete(pageChangeBucket, numberKey(stored.Change))
 	}
-	stored.Change = tx.nextNumber(pageChangeBucket)
+	stored.Change, stored.Edited = tx.nextNumber(pageChangeBucket), 0
 	tx.putRaw(pageChangeBucket, numberKey(stored.Change), id.key())
+}
+
+// logRegrouping is logPageChange for a change that concerns only [PageQuery.Distinct].
+func (tx *Tx) logRegrouping(id URLID, stored *storedPage) {
+	edited := cmp.Or(stored.Edited, stored.Change)
+	tx.logPageChange(id, stored)
+	stored.Edited = edited
 }
 
 func (tx *Tx) storedPage(id URLID) (storedPage, bool) {
@@ -100,7 +147,7 @@ func (tx *Tx) storedPage(id URLID) (storedPage, bool) {
 
 func (tx *Tx) page(id URLID) (Page, bool) {
 	stored, ok := tx.storedPage(id)
-	return stored.Page, ok && !stored.Removed
+	return tx.withOriginal(stored), ok && !stored.Removed
 }
 
 // Page returns the page with this id.
@@ -127,6 +174,8 @@ func (db *DB) PageAt(address string) (Page, error) {
 type PageQuery struct {
 	// Host is a host name, with no port.
 	Host string
+	// Distinct leaves out duplicates. To PageChanges, a page that becomes one is then removed.
+	Distinct bool
 	// AllRemovals makes PageChanges report even the removal of a page that the
 	// cursor never had.
 	AllRemovals bool
@@ -138,7 +187,7 @@ func (db *DB) Pages(ctx context.Context, q PageQuery) iter.Seq2[Page, error] {
 	return scanHost(ctx, db, pageBucket, q.Host, func(tx *Tx, key, value []byte) (Page, step) {
 		stored := unpack[storedPage](tx, pageBucket, key, value)
 		stored.ID = URLID(numberAt(key, 0))
-		return stored.Page, keepIf(!stored.Removed)
+		return tx.withOriginal(stored), keepIf(!stored.Removed && (!stored.Duplicate || !q.Distinct))
 	})
 }
 
@@ -167,13 +216,15 @@ func (db *DB) PageChanges(ctx context.Context, q PageQuery, since Cursor) iter.S
 	keys := span{bucket: pageChangeBucket, start: numberKey(since.of(host) + 1)}
 	return scan(ctx, db, keys, func(tx *Tx, key, value []byte) (PageChange, step) {
 		stored, _ := tx.storedPage(URLID(numberAt(value, 0)))
-		change := PageChange{numberAt(key, 0), PageChanged, stored.Page}
+		change := PageChange{numberAt(key, 0), PageChanged, tx.withOriginal(stored)}
 		had := since.of(filters.Host(stored.URL))
 		switch {
 		case host != "" && host != filters.Host(stored.URL), change.Seq <= had:
 			return change, skip
-		case stored.Removed:
-			change.Change = PageRemoved
+		case stored.Edited != 0 && stored.Edited <= had && !q.Distinct:
+			return change, skip
+		case stored.Removed, stored.Duplicate && q.Distinct:
+			change.Change, change.Page = PageRemoved, Page{ID: stored.ID, URL: stored.URL, Title: stored.Title}
 			return change, keepIf(q.AllRemovals || stored.FirstAdded <= had)
 		case stored.LastAdded > had:
 			change.Change = PageAdded

@@ -21,6 +21,8 @@ type Seed struct {
 	Include    []string `cbor:"4,keyasint,omitempty"`
 	Exclude    []string `cbor:"5,keyasint,omitempty"`
 	NoSitemaps bool     `cbor:"6,keyasint,omitempty"`
+	// NoTraps follows links even where pages keep bringing nothing new.
+	NoTraps bool `cbor:"15,keyasint,omitempty"`
 	// Network records how the seed was last crawled, for whoever resumes it.
 	Network NetworkSettings `cbor:"7,keyasint,omitzero"`
 }

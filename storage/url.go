@@ -77,6 +77,9 @@ type URL struct {
 	FollowAgain bool `cbor:"16,keyasint,omitempty"`
 	// Refresh is the ID of the run that began the last refresh to revisit it.
 	Refresh uint64 `cbor:"17,keyasint,omitempty"`
+	// LowYield is set if it was found on a page that had nothing new. It is then
+	// a hash of the shape of that page's address.
+	LowYield uint64 `cbor:"25,keyasint,omitempty"`
 }
 
 // A Log names the log of one host's URLs.

@@ -29,6 +29,7 @@ func (db *DB) Verify(ctx context.Context) (Verification, error) {
 		err = db.view(func(tx *Tx) error {
 			v.tx = tx
 			v.pages()
+			v.duplicates()
 			v.feeds()
 			v.items()
 			v.itemIndexes()

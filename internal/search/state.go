@@ -63,8 +63,12 @@ func itemLog(ctx context.Context, source Source, after uint64) iter.Seq2[change,
 
 func pageLog(ctx context.Context, source Source, after uint64) iter.Seq2[change, error] {
 	return func(yield func(change, error) bool) {
-		for c, err := range source.PageChanges(ctx, storage.PageQuery{}, storage.Cursor{All: after}) {
-			digest := crc32.ChecksumIEEE(append([]byte(c.Page.URL), c.Page.SHA256[:]...))
+		for c, err := range source.PageChanges(ctx, storage.PageQuery{Distinct: true}, storage.Cursor{All: after}) {
+			content := c.Page.SHA256[:]
+			if c.Page.Fingerprint != 0 { // The body may be replaced with no change in the log.
+				content = fmt.Append(nil, c.Page.Fingerprint)
+			}
+			digest := crc32.ChecksumIEEE(append([]byte(c.Page.URL), content...))
 			read := func() (record, error) {
 				if c.Change == storage.PageRemoved {
 					return record{id: recordID(Pages, uint64(c.Page.ID)), removed: true}, nil

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	neturl "net/url"
 	"strconv"
+	"time"
 	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
@@ -87,20 +88,40 @@ func newEcho(url string) echo {
 		var w word
 		w, rest = nextWord(rest)
 		e[w.hash] = true
-		if n, err := strconv.Atoi(string(w.text)); err == nil {
-			for _, near := range [...]int{n - 1, n, n + 1} {
-				w, _ = nextWord([]byte(strconv.Itoa(near)))
-				e[w.hash] = true
-			}
+		n, err := strconv.ParseInt(string(w.text), 10, 64)
+		if err != nil {
+			continue
+		}
+		e.addNumber(n)
+		switch len(w.text) { // The year in a date that is written as one number.
+		case len("200601"):
+			e.addNumber(n / 100)
+		case len("20060102"):
+			e.addNumber(n / 10_000)
+		case len("999999999"), len("1136239445"):
+			e.addNumber(int64(time.Unix(n, 0).UTC().Year()))
 		}
 	}
 	return e
 }
 
+func (e echo) addNumber(n int64) {
+	for near := n - 1; near-n <= 1; near++ {
+		w, _ := nextWord(strconv.AppendInt(nil, near, 10))
+		e[w.hash] = true
+	}
+}
+
+// isTimeOrDate knows "15:04:05" and "2.1.2006".
+func (w word) isTimeOrDate() bool {
+	return w.hasDigit && (bytes.Count(w.text, []byte(":")) == 2 ||
+		bytes.Count(w.text, []byte(".")) == 2 && bytes.LastIndexByte(w.text, '.') == len(w.text)-len(".2006"))
+}
+
 func (line *Line) add(text []byte, e echo) {
 	for len(text) > 0 {
 		var w word
-		if w, text = nextWord(text); len(w.text) == 0 || e[w.hash] || bytes.Count(w.text, []byte(":")) == 2 {
+		if w, text = nextWord(text); len(w.text) == 0 || e[w.hash] || w.isTimeOrDate() {
 			continue
 		}
 		line.Whole = mix(line.Whole, w.hash)
