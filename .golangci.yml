@@ -25,7 +25,6 @@ linters:
         - (net.Listener).Close
         # Nothing is buffered: a commit is on disk when it returns.
         - (*github.com/tiptoe/tiptoe/storage.DB).Close
-        - (github.com/tiptoe/tiptoe/internal/control.Store).Close
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
@@ -37,6 +36,46 @@ linters:
           deny:
             - pkg: go.etcd.io/bbolt
               desc: only storage imports bbolt
+        front-ends:
+          files: ["**/internal/control/*.go", "**/internal/daemon/*.go", "!$test"]
+          deny:
+            - pkg: github.com/tiptoe/tiptoe/internal/web
+              desc: imports point down
+            - pkg: github.com/tiptoe/tiptoe/internal/mcp
+              desc: imports point down
+        parts-of-web:
+          files: ["**/internal/web/*/*.go", "!$test"]
+          deny:
+            - pkg: github.com/tiptoe/tiptoe/internal/web$
+              desc: imports point down
+            - pkg: github.com/tiptoe/tiptoe/internal/control
+              desc: imports point down
+            - pkg: github.com/tiptoe/tiptoe/internal/daemon
+              desc: imports point down
+        service:
+          files: ["**/internal/service/*.go", "!$test"]
+          deny:
+            - pkg: github.com/tiptoe/tiptoe/internal/web
+              desc: imports point down
+            - pkg: github.com/tiptoe/tiptoe/internal/mcp
+              desc: imports point down
+            - pkg: github.com/tiptoe/tiptoe/internal/control
+              desc: imports point down
+            - pkg: github.com/tiptoe/tiptoe/internal/daemon
+              desc: imports point down
+        below-service:
+          files: ["**/internal/{blogroll,console,deliver,demo,export,lists,report,search,upload}/**", "!$test"]
+          deny:
+            - pkg: github.com/tiptoe/tiptoe/internal/web
+              desc: imports point down
+            - pkg: github.com/tiptoe/tiptoe/internal/mcp
+              desc: imports point down
+            - pkg: github.com/tiptoe/tiptoe/internal/control
+              desc: imports point down
+            - pkg: github.com/tiptoe/tiptoe/internal/daemon
+              desc: imports point down
+            - pkg: github.com/tiptoe/tiptoe/internal/service
+              desc: imports point down
         crawler:
           files: ["**/crawler/**", "!$test"]
           list-mode: lax

@@ -27,7 +27,7 @@ type CrawlOptions struct {
 	Subscribe bool
 	// OnURL, if set, is given each URL's record once it is final and on disk.
 	// Calls never overlap, and the crawl waits for them.
-	OnURL func(storage.URL)
+	OnURL func(storage.URL) `json:"-"`
 }
 
 // A CrawlSummary is the account of one crawl.

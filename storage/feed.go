@@ -199,9 +199,17 @@ func (db *DB) Feed(address string) (Feed, error) {
 	return lookup(db, func(tx *Tx) (Feed, bool) { return tx.Feed(address) })
 }
 
+// FeedByID returns the feed with this ID.
+func (db *DB) FeedByID(id FeedID) (Feed, error) {
+	return lookup(db, func(tx *Tx) (Feed, bool) { return tx.feed(id) })
+}
+
 // Feeds yields every feed, in the order in which they were first met.
-func (db *DB) Feeds(ctx context.Context) iter.Seq2[Feed, error] {
-	return scan(ctx, db, span{bucket: feedBucket}, func(tx *Tx, key, value []byte) (Feed, step) {
+func (db *DB) Feeds(ctx context.Context) iter.Seq2[Feed, error] { return db.FeedsAfter(ctx, 0) }
+
+// FeedsAfter is like Feeds, but goes on after the feed with this ID.
+func (db *DB) FeedsAfter(ctx context.Context, id FeedID) iter.Seq2[Feed, error] {
+	return scan(ctx, db, span{bucket: feedBucket, start: (id + 1).key()}, func(tx *Tx, key, value []byte) (Feed, step) {
 		feed := unpack[Feed](tx, feedBucket, key, value)
 		feed.Items = tx.total(feedItemCounter(feed.ID))
 		return feed, keep

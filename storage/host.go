@@ -33,8 +33,11 @@ func (db *DB) Host(name string) (Host, error) {
 }
 
 // Hosts yields every host that has been sent a request, by name.
-func (db *DB) Hosts(ctx context.Context) iter.Seq2[Host, error] {
-	return all[Host](ctx, db, hostBucket)
+func (db *DB) Hosts(ctx context.Context) iter.Seq2[Host, error] { return db.HostsAfter(ctx, "") }
+
+// HostsAfter is like Hosts, but goes on after the host with this name.
+func (db *DB) HostsAfter(ctx context.Context, name string) iter.Seq2[Host, error] {
+	return allFrom[Host](ctx, db, hostBucket, append([]byte(name), 0))
 }
 
 // Robots is an origin's robots.txt. The Body is empty if the origin has none.

@@ -27,8 +27,28 @@ type ItemQuery struct {
 	// Revised, with After, first gives the items that the cursor has had and that
 	// were revised since.
 	Revised bool
+	// OlderThan, in a list of the newest first, goes on after that item.
+	OlderThan ItemPlace
 	// Offset skips items, and Limit ends the list. Zero is no limit.
 	Offset, Limit int
+}
+
+// An ItemPlace is where an item stands among the newest first: its Date and its Seq.
+type ItemPlace struct {
+	Date time.Time
+	Seq  uint64
+}
+
+// rank returns the first half of the place's key in the timeline.
+func (p ItemPlace) rank(tx *Tx) uint64 {
+	// A date that was read back may be a microsecond off the one that was ranked.
+	rank := timeRank(p.Date)
+	for _, near := range []uint64{rank - 1, rank + 1} {
+		if tx.bucket(timelineBucket).Get(numberKey(near, p.Seq)) != nil {
+			return near
+		}
+	}
+	return rank
 }
 
 func (q ItemQuery) selectsFeeds() bool { return q.Feed != "" || q.Tag != "" || q.SkipHidden }
@@ -70,11 +90,12 @@ func (db *DB) Items(ctx context.Context, q ItemQuery) iter.Seq2[Item, error] {
 // A selection is an ItemQuery under way.
 type selection struct {
 	ItemQuery
-	feeds    map[FeedID]bool // nil selects all
-	lastRank uint64
-	lastSeq  uint64 // keeps a query from chasing a running poll
-	passed   int
-	names    feedNames
+	feeds     map[FeedID]bool // nil selects all
+	firstRank uint64          // that of OlderThan
+	lastRank  uint64
+	lastSeq   uint64 // keeps a query from chasing a running poll
+	passed    int
+	names     feedNames
 
 	lastRevision uint64
 	titles       map[uint64][]listing // only for a file of format 1
@@ -90,6 +111,9 @@ func newSelection(tx *Tx, q ItemQuery) (*selection, error) {
 	s := &selection{ItemQuery: q, lastRank: math.MaxUint64, lastSeq: tx.bucket(itemBucket).Sequence(), names: feedNames{}}
 	if !q.Since.IsZero() {
 		s.lastRank = timeRank(q.Since)
+	}
+	if q.OlderThan.Seq != 0 {
+		s.firstRank = q.OlderThan.rank(tx)
 	}
 	if !q.selectsFeeds() {
 		return s, nil
@@ -133,6 +157,9 @@ func (s *selection) takeAgain(tx *Tx, c candidate) (Item, step) {
 	if s.Limit > 0 && s.passed-s.Offset >= s.Limit {
 		return Item{}, stop
 	}
+	if c.rank < s.firstRank || c.rank == s.firstRank && c.seq <= s.OlderThan.Seq {
+		return Item{}, skip
+	}
 	if !s.covers(c.listing) || s.Unique && s.isCopy(tx, c) {
 		return Item{}, skip
 	}
@@ -147,7 +174,7 @@ func (s *selection) takeAgain(tx *Tx, c candidate) (Item, step) {
 }
 
 func (s *selection) byTime(ctx context.Context, db *DB) iter.Seq2[Item, error] {
-	return scan(ctx, db, span{bucket: timelineBucket}, func(tx *Tx, key, value []byte) (Item, step) {
+	return scan(ctx, db, span{bucket: timelineBucket, start: numberKey(s.firstRank)}, func(tx *Tx, key, value []byte) (Item, step) {
 		c := candidate{listing{numberAt(key, 1), FeedID(numberAt(value, 0)), numberAt(key, 0)}, numberAt(value, 1)}
 		if c.rank > s.lastRank {
 			return Item{}, stop

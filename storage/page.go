@@ -179,12 +179,16 @@ type PageQuery struct {
 	// AllRemovals makes PageChanges report even the removal of a page that the
 	// cursor never had.
 	AllRemovals bool
+	// After makes Pages go on after this page, and AfterChange makes
+	// PageChanges go on after the change with this Seq.
+	After       URLID
+	AfterChange uint64
 }
 
 // Pages yields the selected pages host by host, in the order in which their
 // URLs were met.
 func (db *DB) Pages(ctx context.Context, q PageQuery) iter.Seq2[Page, error] {
-	return scanHost(ctx, db, pageBucket, q.Host, func(tx *Tx, key, value []byte) (Page, step) {
+	return scanHost(ctx, db, pageBucket, q.Host, q.After, func(tx *Tx, key, value []byte) (Page, step) {
 		stored := unpack[storedPage](tx, pageBucket, key, value)
 		stored.ID = URLID(numberAt(key, 0))
 		return tx.withOriginal(stored), keepIf(!stored.Removed && (!stored.Duplicate || !q.Distinct))
@@ -213,7 +217,7 @@ type PageChange struct {
 // once, in the order of their latest changes.
 func (db *DB) PageChanges(ctx context.Context, q PageQuery, since Cursor) iter.Seq2[PageChange, error] {
 	host := strings.ToLower(q.Host)
-	keys := span{bucket: pageChangeBucket, start: numberKey(since.of(host) + 1)}
+	keys := span{bucket: pageChangeBucket, start: numberKey(max(since.of(host), q.AfterChange) + 1)}
 	return scan(ctx, db, keys, func(tx *Tx, key, value []byte) (PageChange, step) {
 		stored, _ := tx.storedPage(URLID(numberAt(value, 0)))
 		change := PageChange{numberAt(key, 0), PageChanged, tx.withOriginal(stored)}

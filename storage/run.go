@@ -69,6 +69,11 @@ func (tx *Tx) PutRun(run Run) uint64 {
 // Runs yields every run, oldest first.
 func (db *DB) Runs(ctx context.Context) iter.Seq2[Run, error] { return all[Run](ctx, db, runBucket) }
 
+// RunsAfter is like Runs, but goes on after the run with this ID.
+func (db *DB) RunsAfter(ctx context.Context, id uint64) iter.Seq2[Run, error] {
+	return allFrom[Run](ctx, db, runBucket, numberKey(id+1))
+}
+
 // LastRun returns the run that started last.
 func (db *DB) LastRun() (Run, error) {
 	return lookup(db, func(tx *Tx) (Run, bool) {

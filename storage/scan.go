@@ -90,7 +90,12 @@ func batches[T any](ctx context.Context, db *DB, yield func(T, error) bool, fill
 
 // all yields every record of a bucket whose records need nothing from their keys.
 func all[T any](ctx context.Context, db *DB, b bucket) iter.Seq2[T, error] {
-	return scan(ctx, db, span{bucket: b}, func(tx *Tx, key, value []byte) (T, step) {
+	return allFrom[T](ctx, db, b, nil)
+}
+
+// allFrom is like all, but starts at the first key not below start.
+func allFrom[T any](ctx context.Context, db *DB, b bucket, start []byte) iter.Seq2[T, error] {
+	return scan(ctx, db, span{bucket: b, start: start}, func(tx *Tx, key, value []byte) (T, step) {
 		return unpack[T](tx, b, key, value), keep
 	})
 }

@@ -177,11 +177,13 @@ type URLQuery struct {
 	Reason filters.Reason
 	// Host is a host name, with no port.
 	Host string
+	// After leaves out the URLs up to and including this one.
+	After URLID
 }
 
 // URLs yields the selected URLs host by host, in the order in which they were met.
 func (db *DB) URLs(ctx context.Context, q URLQuery) iter.Seq2[URL, error] {
-	return scanHost(ctx, db, urlBucket, q.Host, func(tx *Tx, key, value []byte) (URL, step) {
+	return scanHost(ctx, db, urlBucket, q.Host, q.After, func(tx *Tx, key, value []byte) (URL, step) {
 		if !bytes.Contains(value, []byte(q.State)) || !bytes.Contains(value, []byte(q.Reason)) {
 			return URL{}, skip
 		}
@@ -192,9 +194,13 @@ func (db *DB) URLs(ctx context.Context, q URLQuery) iter.Seq2[URL, error] {
 }
 
 // scanHost scans a bucket keyed by URLID: all of it, or the part of one host.
-func scanHost[T any](ctx context.Context, db *DB, b bucket, host string, visit func(*Tx, []byte, []byte) (T, step)) iter.Seq2[T, error] {
+func scanHost[T any](ctx context.Context, db *DB, b bucket, host string, after URLID, visit func(*Tx, []byte, []byte) (T, step)) iter.Seq2[T, error] {
+	var start []byte
+	if after != 0 {
+		start = (after + 1).key()
+	}
 	if host == "" {
-		return scan(ctx, db, span{bucket: b}, visit)
+		return scan(ctx, db, span{bucket: b, start: start}, visit)
 	}
 	log, err := lookup(db, func(tx *Tx) (uint32, bool) { return tx.logOf(strings.ToLower(host)) })
 	if errors.Is(err, ErrNotFound) {
@@ -203,7 +209,7 @@ func scanHost[T any](ctx context.Context, db *DB, b bucket, host string, visit f
 	if err != nil {
 		return failed[T](err)
 	}
-	return scan(ctx, db, span{bucket: b, prefix: logPrefix(log)}, visit)
+	return scan(ctx, db, span{bucket: b, prefix: logPrefix(log), start: start}, visit)
 }
 
 // Why returns the URLs that led to an address: a seed first, the address

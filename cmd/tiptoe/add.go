@@ -7,7 +7,7 @@ import (
 
 	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/internal/console"
-	"github.com/tiptoe/tiptoe/internal/control"
+	"github.com/tiptoe/tiptoe/internal/service"
 )
 
 func (a *app) addCommand() *cobra.Command {
@@ -47,8 +47,8 @@ unless its server is merely down.`,
 			return usagef("--name is for one address; a list gives a name after each")
 		}
 		ctx := command.Context()
-		return a.withPoller(command, network, func(poller control.Poller, _ control.Store) error {
-			if err := a.readRemote(ctx, in, poller.Download); err != nil {
+		return a.fetchFeeds(command, network, func(c service.Client) error {
+			if err := a.readRemote(ctx, in, downloader(c)); err != nil {
 				return err
 			}
 			if options.Sync && in.incomplete {
@@ -61,8 +61,7 @@ unless its server is merely down.`,
 				options.Subscriptions = append(options.Subscriptions, s)
 			}
 			display := a.newPollDisplay(addHeadlines)
-			options.OnFeed = display.show
-			summary, err := poller.Add(ctx, options)
+			summary, err := service.Run(ctx, c, service.Add{Options: options}, display.show)
 			display.end(summary)
 			if display.kept > 0 {
 				a.console.Note("Kept for the next poll to try again: %s.", console.Count(display.kept, "feed"))

@@ -153,27 +153,6 @@ func (in *addresses) subscriptions() (subscriptions []crawler.Subscription) {
 	return subscriptions
 }
 
-// cleanAddress returns the form in which the database knows an address.
-func cleanAddress(typed string) (string, error) {
-	clean, _, err := filters.ParseAddress(typed)
-	if err != nil {
-		return "", usageError{err}
-	}
-	return clean, nil
-}
-
-// hostName returns the host name of what a user gave as a host.
-func hostName(typed string) (string, error) {
-	if typed == "" {
-		return "", nil
-	}
-	if strings.Count(typed, ":") > 1 && !strings.ContainsAny(typed, "[/") {
-		typed = "[" + typed + "]"
-	}
-	clean, err := cleanAddress(typed)
-	return filters.Host(clean), err
-}
-
 // readRequired is readLocal for a command that needs at least one address.
 func (a *app) readRequired(in *addresses, args []string) error {
 	if len(args)+len(in.sources) == 0 {

@@ -13,7 +13,7 @@ import (
 	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/internal/blogroll"
 	"github.com/tiptoe/tiptoe/internal/console"
-	"github.com/tiptoe/tiptoe/internal/control"
+	"github.com/tiptoe/tiptoe/internal/service"
 )
 
 func (a *app) blogrollCommand() *cobra.Command {
@@ -79,8 +79,8 @@ func (j *blogrollJob) publish(command *cobra.Command) error {
 	}
 	j.options.Previous = output.Entries
 	var roll *blogroll.Roll
-	err = j.withPoller(command, j.network, func(poller control.Poller, store control.Store) (err error) {
-		roll, err = j.gather(ctx, poller, store)
+	err = j.fetchFeeds(command, j.network, func(c service.Client) (err error) {
+		roll, err = j.gather(ctx, c)
 		return err
 	})
 	if err != nil {
@@ -104,12 +104,12 @@ func (j *blogrollJob) publish(command *cobra.Command) error {
 }
 
 // gather does all that needs the database or the blogs' sites.
-func (j *blogrollJob) gather(ctx context.Context, poller control.Poller, store control.Store) (*blogroll.Roll, error) {
-	if err := j.readRemote(ctx, j.in, poller.Download); err != nil {
+func (j *blogrollJob) gather(ctx context.Context, c service.Client) (*blogroll.Roll, error) {
+	if err := j.readRemote(ctx, j.in, downloader(c)); err != nil {
 		return nil, err
 	}
 	if isURL(j.avatarMap) {
-		data, err := poller.Download(ctx, j.avatarMap)
+		data, err := downloader(c)(ctx, j.avatarMap)
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
@@ -121,7 +121,7 @@ func (j *blogrollJob) gather(ctx context.Context, poller control.Poller, store c
 		}
 	}
 	var err error
-	if j.options.Addresses, err = j.blogAddresses(ctx, store); err != nil {
+	if j.options.Addresses, err = j.blogAddresses(ctx, c); err != nil {
 		return nil, err
 	}
 
@@ -133,9 +133,8 @@ func (j *blogrollJob) gather(ctx context.Context, poller control.Poller, store c
 		}
 		return []string{console.Count(polled.Load(), "feed") + " polled"}
 	})()
-	summary, err := poller.Poll(ctx, crawler.PollOptions{
-		Only: j.in.subscriptions(), Force: j.options.Force, OnFeed: func(crawler.PollResult) { polled.Add(1) },
-	})
+	poll := service.Poll{Options: crawler.PollOptions{Only: j.in.subscriptions(), Force: j.options.Force}}
+	summary, err := service.Run(ctx, c, poll, func(crawler.PollResult) { polled.Add(1) })
 	if err != nil {
 		return nil, err
 	}
@@ -143,18 +142,19 @@ func (j *blogrollJob) gather(ctx context.Context, poller control.Poller, store c
 		j.note(fmt.Sprintf("Not due yet, and taken as last polled: %s; --force polls them now.", console.Count(summary.NotDue, "feed")))
 	}
 	j.options.Now = time.Now()
-	return blogroll.Build(ctx, store, poller, j.options)
+	store := service.NewStore(ctx, c)
+	return blogroll.Build(ctx, store, store, j.options)
 }
 
 // blogAddresses returns those of the list or, with none, of the subscriptions.
-func (j *blogrollJob) blogAddresses(ctx context.Context, store control.Store) (addresses []string, _ error) {
+func (j *blogrollJob) blogAddresses(ctx context.Context, c service.Client) (addresses []string, _ error) {
 	if j.in.given() {
 		for _, entry := range j.in.entries {
 			addresses = append(addresses, entry.URL)
 		}
 		return addresses, nil
 	}
-	for feed, err := range store.Feeds(ctx) {
+	for feed, err := range service.Each(ctx, c, service.Feeds{}) {
 		if err != nil {
 			return nil, err
 		}

@@ -13,6 +13,8 @@ import (
 	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/internal/blogroll"
 	"github.com/tiptoe/tiptoe/internal/control"
+	"github.com/tiptoe/tiptoe/internal/daemon"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/internal/testweb"
 	"github.com/tiptoe/tiptoe/storage"
 )
@@ -171,7 +173,11 @@ func TestBlogrollOfSubscriptionsBesideAServer(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer c.Close()
-	server, err := control.Listen(db, "serve", control.Services{Poller: c})
+	svc := &service.Service{DB: db, Crawler: c}
+	svc.Index, _ = service.StartIndex(db, nil)
+	defer svc.Index.Close()
+	daemon.New(daemon.Config{Service: svc})
+	server, err := control.Listen(svc, "serve")
 	if err != nil {
 		t.Fatal(err)
 	}

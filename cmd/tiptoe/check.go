@@ -15,6 +15,7 @@ import (
 	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/internal/console"
 	"github.com/tiptoe/tiptoe/internal/report"
+	"github.com/tiptoe/tiptoe/internal/service"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -33,7 +34,7 @@ func (a *app) checkCommand() *cobra.Command {
 			return err
 		}
 		var result crawler.CheckReport
-		err = a.withCrawler(nil, config, func(c *crawler.Crawler) (err error) {
+		err = withCrawler(nil, config, func(c *crawler.Crawler) (err error) {
 			result, err = a.check(command, c, args[0], base)
 			return err
 		})
@@ -50,12 +51,12 @@ func (a *app) checkCommand() *cobra.Command {
 
 func (a *app) check(command *cobra.Command, c *crawler.Crawler, target, base string) (crawler.CheckReport, error) {
 	if !isFile(target) {
-		if _, err := cleanAddress(target); err != nil {
+		if _, err := service.CleanAddress(target); err != nil {
 			return crawler.CheckReport{}, err
 		}
 		return c.Check(command.Context(), target)
 	}
-	if _, err := cleanAddress(base); base != "" && err != nil {
+	if _, err := service.CleanAddress(base); base != "" && err != nil {
 		return crawler.CheckReport{}, err
 	}
 	file, err := a.openSource(target)

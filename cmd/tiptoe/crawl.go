@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"net"
 	"slices"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/internal/report"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -79,56 +81,57 @@ func (a *app) crawl(command *cobra.Command, args []string, f *crawlFlags) error 
 	if !f.in.given() && a.requireDB() != nil {
 		return usagef("give a URL to crawl: there is no %s to resume", a.dbPath)
 	}
+	if !f.in.given() {
+		if err := f.resume(command, a.client()); err != nil {
+			return err
+		}
+	}
+	config, err := f.network.config()
+	if err != nil {
+		return err
+	}
 	var listener net.Listener
 	if f.site.listen != "" {
-		var err error
 		if listener, err = f.site.open(); err != nil {
 			return err
 		}
 		defer listener.Close()
 	}
-	return a.hold(command, func(db *storage.DB) error {
-		if !f.in.given() {
-			if err := f.resume(command, db); err != nil {
-				return err
-			}
+	return a.fetch(command, config, func(c service.Client) error {
+		if isServer(c) {
+			return fmt.Errorf("database %s is held by `tiptoe serve`; stop that server first", a.dbPath)
 		}
-		config, err := f.network.config()
-		if err != nil {
+		if err := a.readRemote(ctx, f.in, downloader(c)); err != nil {
 			return err
 		}
-		return a.withCrawler(db, config, func(c *crawler.Crawler) error {
-			if err := a.readRemote(ctx, f.in, c.Download); err != nil {
-				return err
-			}
-			for _, url := range f.in.urls() {
-				seed := f.reach
-				seed.URL, seed.Network = url, f.network.settings()
-				f.options.Seeds = append(f.options.Seeds, seed)
-			}
-			var summary crawler.CrawlSummary
-			err := a.withCrawlView(ctx, listener, f.site, db, c, func(ctx context.Context) (err error) {
-				summary, err = a.runCrawl(ctx, c, f.options)
-				return err
-			})
-			if summary.Started.IsZero() {
-				return err
-			}
-			stats, statsErr := db.Stats()
-			a.printCrawlSummary(summary, c.Progress().Paused)
-			a.printNextSteps(summary, stats)
-			return cmp.Or(err, statsErr, crawlVerdict(summary, stats, f.failOnError))
+		for _, url := range f.in.urls() {
+			seed := f.reach
+			seed.URL, seed.Network = url, f.network.settings()
+			f.options.Seeds = append(f.options.Seeds, seed)
+		}
+		var result service.CrawlResult
+		err := a.withCrawlView(ctx, listener, f.site, c, func(ctx context.Context) (err error) {
+			result, err = a.runCrawl(ctx, c, service.Crawl{Options: f.options})
+			return err
 		})
+		if result.Summary.Started.IsZero() {
+			return err
+		}
+		stats, statsErr := service.Get(context.WithoutCancel(ctx), c, service.Stats{})
+		a.printCrawlSummary(result.Summary, result.Paused)
+		a.printNextSteps(result.Summary, stats)
+		return cmp.Or(err, statsErr, crawlVerdict(result.Summary, stats, f.failOnError))
 	})
 }
 
 // resume takes the stored seeds, with their settings where no flag says otherwise.
-func (f *crawlFlags) resume(command *cobra.Command, db *storage.DB) error {
+func (f *crawlFlags) resume(command *cobra.Command, c service.Client) error {
 	changed := command.Flags().Changed
-	for seed, err := range db.Seeds(command.Context()) {
-		if err != nil {
-			return err
-		}
+	seeds, err := service.Get(command.Context(), c, service.Seeds{})
+	if err != nil {
+		return err
+	}
+	for _, seed := range seeds {
 		override(changed("scope"), &seed.Scope, f.reach.Scope)
 		override(changed("depth"), &seed.Depth, f.reach.Depth)
 		override(changed("include"), &seed.Include, f.reach.Include)
@@ -137,7 +140,7 @@ func (f *crawlFlags) resume(command *cobra.Command, db *storage.DB) error {
 		f.options.Seeds = append(f.options.Seeds, seed)
 	}
 	if len(f.options.Seeds) == 0 {
-		return usagef("give a URL to crawl: %s has no seeds to resume", db.Path())
+		return usagef("give a URL to crawl: %s has no seeds to resume", c.Path())
 	}
 	// One scheduler serves all the seeds, so the most cautious settings win.
 	stored := f.options.Seeds[0].Network
@@ -183,19 +186,21 @@ func (n *networkFlags) settings() storage.NetworkSettings {
 }
 
 // runCrawl crawls with live progress and, under --json, prints each URL's record.
-func (a *app) runCrawl(ctx context.Context, c *crawler.Crawler, options crawler.CrawlOptions) (crawler.CrawlSummary, error) {
+func (a *app) runCrawl(ctx context.Context, c service.Client, crawl service.Crawl) (service.CrawlResult, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	if a.json {
-		encoder := report.NewEncoder(a.console)
-		options.OnURL = func(u storage.URL) {
-			if err := encoder.Encode(report.OfURL(u)); err != nil {
-				cancel(fmt.Errorf("cannot print the results: %w", err))
-			}
+	var progress atomic.Pointer[crawler.Progress]
+	progress.Store(&crawler.Progress{})
+	defer a.console.Progress(crawlStatus(progress.Load))()
+	encoder := report.NewEncoder(a.console)
+	crawl.Records = a.json
+	return service.Run(ctx, c, crawl, func(event service.CrawlEvent) {
+		if event.URL == nil {
+			progress.Store(event.Progress)
+		} else if err := encoder.Encode(report.OfURL(*event.URL)); err != nil {
+			cancel(fmt.Errorf("cannot print the results: %w", err))
 		}
-	}
-	defer a.console.Progress(crawlStatus(c))()
-	return c.Crawl(ctx, options)
+	})
 }
 
 // crawlVerdict returns an error if the crawl could not do its job.

@@ -17,7 +17,7 @@ import (
 const mostNamed = 5
 
 // crawlStatus returns the source of a crawl's progress display.
-func crawlStatus(c *crawler.Crawler) func() []string {
+func crawlStatus(progress func() *crawler.Progress) func() []string {
 	type sample struct {
 		at   time.Time
 		done int
@@ -26,7 +26,7 @@ func crawlStatus(c *crawler.Crawler) func() []string {
 	started := time.Now()
 	samples := []sample{{at: started}}
 	return func() []string {
-		now, p := time.Now(), c.Progress()
+		now, p := time.Now(), progress()
 		for samples = append(samples, sample{now, p.Done}); len(samples) > 2 && now.Sub(samples[1].at) > rateWindow; {
 			samples = samples[1:]
 		}

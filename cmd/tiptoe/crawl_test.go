@@ -62,7 +62,7 @@ func TestWrongUsageIsNamedAndCreatesNothing(t *testing.T) {
 
 func TestEveryCommandHasAnExample(t *testing.T) {
 	l := newLab(t)
-	for commands := (&app{console: console.New(nil, nil, l.getenv)}).rootCommand().Commands(); len(commands) > 0; commands = commands[1:] {
+	for commands := (&app{console: console.New(t.Context(), nil, nil, l.getenv)}).rootCommand().Commands(); len(commands) > 0; commands = commands[1:] {
 		wantText(t, l.run(append(strings.Fields(commands[0].CommandPath())[1:], "--help")...).stdout, "Examples:")
 		commands = append(commands, commands[0].Commands()...)
 	}

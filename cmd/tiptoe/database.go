@@ -5,112 +5,92 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/internal/control"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
 // requireDB keeps a command that needs a database from creating one.
-func (a *app) requireDB() error {
-	if _, err := os.Stat(a.dbPath); errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("there is no database %s; `tiptoe crawl URL` or `tiptoe add URL` makes one, and --db names another", a.dbPath)
-	}
-	return nil
-}
+func (a *app) requireDB() error { return control.Require(a.dbPath) }
 
-// read is withStore for a command that prints. A reader locks out every writer,
-// so a pager must not keep the file open.
-func (a *app) read(ctx context.Context, use func(control.Store) error) error {
-	drain := a.console.Spool()
-	return cmp.Or(a.withStore(ctx, use), drain())
-}
+// client returns a client of the database, which must exist. It holds nothing between calls.
+func (a *app) client() service.Client { return control.Connect(a.dbPath, a.console) }
 
-// withStore gives use the database to inspect, through its holder if it has one.
-func (a *app) withStore(ctx context.Context, use func(control.Store) error) error {
-	if err := a.requireDB(); err != nil {
-		return err
-	}
-	store, err := control.Read(ctx, a.dbPath)
-	if err != nil {
-		return err
-	}
-	defer store.Close()
-	return use(store)
-}
-
-// inspect is read, as the whole of a command.
-func (a *app) inspect(use func(ctx context.Context, store control.Store, args []string) error) func(*cobra.Command, []string) error {
-	return func(command *cobra.Command, args []string) error {
-		ctx := command.Context()
-		return a.read(ctx, func(store control.Store) error { return use(ctx, store, args) })
-	}
+// inspect makes a command of a function that needs only a client.
+func (a *app) inspect(use func(ctx context.Context, c service.Client, args []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error { return use(command.Context(), a.client(), args) }
 }
 
 // hold gives use the database to write, which it creates if need be. Other
 // commands can inspect it meanwhile.
-func (a *app) hold(command *cobra.Command, use func(*storage.DB) error) error {
-	db, err := control.Hold(command.Context(), a.dbPath)
+func (a *app) hold(command *cobra.Command, use func(*service.Service) error) error {
+	db, err := control.Hold(command.Context(), a.dbPath, a.console)
 	if err != nil {
 		return err
 	}
-	stop := a.answerFor(db, command, control.Services{})
-	err = use(db)
+	drain, svc := a.console.Spool(), &service.Service{DB: db}
+	stop := control.Answer(svc, nameOf(command), a.console)
+	err = use(svc)
 	stop()
-	return cmp.Or(err, db.Close())
+	return cmp.Or(err, db.Close(), drain())
 }
 
-// answerFor serves a held database to other commands, until stop is called.
-func (a *app) answerFor(db *storage.DB, command *cobra.Command, services control.Services) (stop func()) {
-	if services.Progress == nil {
-		services.Progress = a.progress
-	}
-	server, err := control.Listen(db, strings.TrimPrefix(command.CommandPath(), "tiptoe "), services)
-	if err != nil {
-		a.console.Warn("other commands cannot inspect %s until this one ends: %v", a.dbPath, err)
-		return func() {}
-	}
-	return func() { _ = server.Close() } // A socket that is left does no harm.
+func nameOf(command *cobra.Command) string {
+	return strings.TrimPrefix(command.CommandPath(), "tiptoe ")
 }
 
-// progress returns that of the command's crawler, once it has one.
-func (a *app) progress() (progress crawler.Progress) {
-	if c := a.crawler.Load(); c != nil {
-		progress = c.Progress()
-	}
-	return progress
+// fetch gives use a client that can fetch: a server's if one holds the database, and else its own.
+func (a *app) fetch(command *cobra.Command, config crawler.Config, use func(service.Client) error) error {
+	drain := a.console.Spool()
+	err := control.Fetch(command.Context(), a.dbPath, control.Options{Command: nameOf(command), Config: config, Log: a.console}, use)
+	return cmp.Or(err, drain())
 }
 
-// withCrawler gives use a crawler, on a database that may be nil.
-func (a *app) withCrawler(db *storage.DB, config crawler.Config, use func(*crawler.Crawler) error) error {
-	c, err := crawler.New(db, config)
-	if err != nil {
-		return err
-	}
-	a.crawler.Store(c)
-	return cmp.Or(use(c), c.Close())
-}
-
-// withPoller gives use a crawler of its own or, if a server holds the database, the server's.
-func (a *app) withPoller(command *cobra.Command, network *networkFlags, use func(control.Poller, control.Store) error) error {
+// fetchFeeds is fetch for the work on feeds, which a server does with its own settings.
+func (a *app) fetchFeeds(command *cobra.Command, network *networkFlags, use func(service.Client) error) error {
 	config, err := network.config()
 	if err != nil {
 		return err
 	}
-	err = a.hold(command, func(db *storage.DB) error {
-		return a.withCrawler(db, config, func(c *crawler.Crawler) error { return use(c, db) })
+	return a.fetch(command, config, func(c service.Client) error {
+		if names := network.given(); len(names) > 0 && isServer(c) {
+			a.console.Warn("the server that holds %s fetches with its own settings, not with %s", a.dbPath, strings.Join(names, ", "))
+		}
+		return use(c)
 	})
-	held, ok := errors.AsType[*control.HeldError](err)
-	if !ok || !held.Client.Holder.Polls {
+}
+
+// isServer reports whether a client that can fetch is another process's.
+func isServer(c service.Client) bool {
+	_, own := c.(*service.Service)
+	return !own
+}
+
+// withCrawler gives use a crawler, on a database that may be nil.
+func withCrawler(db *storage.DB, config crawler.Config, use func(*crawler.Crawler) error) error {
+	c, err := crawler.New(db, config)
+	if err != nil {
 		return err
 	}
-	if names := network.given(); len(names) > 0 {
-		a.console.Warn("the server that holds %s fetches with its own settings, not with %s", a.dbPath, strings.Join(names, ", "))
+	return cmp.Or(use(c), c.Close())
+}
+
+// downloader returns a function that downloads through a client.
+func downloader(c service.Client) func(context.Context, string) ([]byte, error) {
+	return func(ctx context.Context, address string) ([]byte, error) {
+		return service.Run(ctx, c, service.Download{URL: address}, nil)
 	}
-	return use(held.Client, held.Client)
+}
+
+// orUnknownFeed adds the next step to the error of a feed that is not found.
+func (a *app) orUnknownFeed(err error) error {
+	if errors.Is(err, storage.ErrNotFound) {
+		return fmt.Errorf("%w; `%s` lists the feeds", err, a.suggest("feeds"))
+	}
+	return err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tiptoe/tiptoe/internal/console"
 	"github.com/tiptoe/tiptoe/internal/control"
 	"github.com/tiptoe/tiptoe/internal/report"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -49,8 +50,8 @@ func (a *app) verifyCommand() *cobra.Command {
 		Short:   "Check the structure, the indexes and every checksum",
 		Example: "  tiptoe db verify",
 		Args:    takes(0, 0, "no arguments"),
-		RunE: a.inspect(func(ctx context.Context, store control.Store, _ []string) error {
-			v, err := store.Verify(ctx)
+		RunE: a.inspect(func(ctx context.Context, c service.Client, _ []string) error {
+			v, err := service.Get(ctx, c, service.Verify{})
 			if err != nil {
 				return err
 			}
@@ -73,11 +74,11 @@ func (a *app) backupCommand() *cobra.Command {
 		Short:   "Write a consistent copy, even while a crawl or server runs",
 		Example: "  tiptoe db backup tiptoe-monday.db",
 		Args:    takes(1, 1, "the file to write"),
-		RunE: a.inspect(func(ctx context.Context, store control.Store, args []string) error {
+		RunE: a.inspect(func(ctx context.Context, c service.Client, args []string) error {
 			if sameFile(args[0], a.dbPath) {
 				return usagef("%s is the database itself", args[0])
 			}
-			size, err := control.Backup(ctx, store, args[0])
+			size, err := service.Backup(ctx, c, args[0])
 			if err != nil {
 				return err
 			}
@@ -106,7 +107,7 @@ func (a *app) compactCommand() *cobra.Command {
 			if err := a.requireDB(); err != nil {
 				return err
 			}
-			db, err := control.Hold(command.Context(), a.dbPath) // To name the holder, if there is one.
+			db, err := control.Hold(command.Context(), a.dbPath, a.console) // To name the holder, if there is one.
 			if err == nil {
 				err = db.Close()
 			}
@@ -145,8 +146,8 @@ func (a *app) mergeCommand() *cobra.Command {
 				return err
 			}
 			defer other.Close()
-			return a.hold(command, func(db *storage.DB) error {
-				m, err := db.Merge(command.Context(), other)
+			return a.hold(command, func(svc *service.Service) error {
+				m, err := svc.DB.Merge(command.Context(), other)
 				if err != nil {
 					return err
 				}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tiptoe/tiptoe/internal/console"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -26,7 +28,7 @@ func (a *app) pruneCommand() *cobra.Command {
 			if err := a.requireDB(); err != nil {
 				return err
 			}
-			return a.hold(command, func(db *storage.DB) error { return a.prune(command, db, before, yes) })
+			return a.hold(command, func(svc *service.Service) error { return a.prune(command.Context(), svc, before, yes) })
 		},
 	}
 	command.Flags().Var(sinceFlag{&before}, "older-than", "the age, or the date, from which items are kept")
@@ -35,7 +37,7 @@ func (a *app) pruneCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) prune(command *cobra.Command, db *storage.DB, before time.Time, yes bool) error {
+func (a *app) prune(ctx context.Context, c service.Client, before time.Time, yes bool) error {
 	type record struct {
 		Items int `json:"items"`
 		Runs  int `json:"runs"`
@@ -43,19 +45,19 @@ func (a *app) prune(command *cobra.Command, db *storage.DB, before time.Time, ye
 	describe := func(p storage.Pruned) string {
 		return fmt.Sprintf("%s and %s from before %s", console.Count(p.Items, "item"), console.Count(p.Runs, "run log"), console.When(before))
 	}
-	doomed, err := db.Prunable(before)
+	expired, err := service.Get(ctx, c, service.Prunable{Before: before})
 	if err != nil {
 		return err
 	}
-	if !yes && doomed != (storage.Pruned{}) {
+	if !yes && expired != (storage.Pruned{}) {
 		if !a.interactive {
-			return usagef("this would delete %s; add --yes to do so", describe(doomed))
+			return usagef("this would delete %s; add --yes to do so", describe(expired))
 		}
-		if !a.confirm("Delete " + describe(doomed) + "?") {
+		if !a.confirm("Delete " + describe(expired) + "?") {
 			return errors.New("nothing was deleted")
 		}
 	}
-	pruned, err := db.Prune(command.Context(), before)
+	pruned, err := service.Apply(ctx, c, service.Prune{Before: before})
 	if err != nil {
 		return err
 	}

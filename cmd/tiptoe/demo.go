@@ -14,6 +14,7 @@ import (
 	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/internal/control"
 	"github.com/tiptoe/tiptoe/internal/demo"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -35,7 +36,7 @@ and suggest what to try next. A database left by an earlier demo is replaced.`,
 				return err
 			}
 			defer web.Close()
-			return a.hold(command, func(db *storage.DB) error { return a.demo(command.Context(), db, web) })
+			return a.demo(command, web)
 		},
 	}
 }
@@ -45,7 +46,7 @@ func (a *app) removeEarlierDemo(ctx context.Context) error {
 	if _, err := os.Stat(a.dbPath); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	db, err := control.Hold(ctx, a.dbPath)
+	db, err := control.Hold(ctx, a.dbPath, a.console)
 	if err != nil {
 		return err
 	}
@@ -63,7 +64,8 @@ func (a *app) removeEarlierDemo(ctx context.Context) error {
 	return os.Remove(a.dbPath)
 }
 
-func (a *app) demo(ctx context.Context, db *storage.DB, web *demo.Web) error {
+func (a *app) demo(command *cobra.Command, web *demo.Web) error {
+	ctx := command.Context()
 	config := crawler.DefaultConfig()
 	config.Delay, config.RetryWait, config.Pause = 120*time.Millisecond, 200*time.Millisecond, 1500*time.Millisecond
 	config.ConnectTo = web.Addresses()
@@ -73,14 +75,16 @@ func (a *app) demo(ctx context.Context, db *storage.DB, web *demo.Web) error {
 	}
 	a.console.Note("Crawling a small web that is bundled with tiptoe: a blog, a manual, and an\n"+
 		"almanac whose server is having a bad day. The delay is %s here; on a real\nsite it is 1s.\n", config.Delay)
-	return a.withCrawler(db, config, func(c *crawler.Crawler) error {
-		summary, err := a.runCrawl(ctx, c, options)
+	return a.fetch(command, config, func(c service.Client) error {
+		result, err := a.runCrawl(ctx, c, service.Crawl{Options: options})
 		if err != nil {
 			return err
 		}
-		a.printCrawlSummary(summary, nil)
-		if host, err := db.Host(demo.FlakyHost); err == nil && host.Failures > 0 && summary.Count(string(storage.StateFailed)) == 0 {
-			a.console.Note("\n%s failed %d times in a row, so it was left in peace,\nprobed, and then crawled to the end: no page was lost.", host.Name, host.Failures)
+		a.printCrawlSummary(result.Summary, nil)
+		for host, err := range service.Each(ctx, c, service.Hosts{}) {
+			if err == nil && host.Name == demo.FlakyHost && host.Failures > 0 && result.Summary.Count(string(storage.StateFailed)) == 0 {
+				a.console.Note("\n%s failed %d times in a row, so it was left in peace,\nprobed, and then crawled to the end: no page was lost.", host.Name, host.Failures)
+			}
 		}
 		a.printSteps("\nAll of it is in "+a.dbPath+". Try:",
 			[2]string{a.suggest("pages"), "the stored pages"},

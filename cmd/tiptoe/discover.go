@@ -30,7 +30,7 @@ func (a *app) discoverCommand() *cobra.Command {
 		if err = cmp.Or(err, a.readRequired(in, args)); err != nil {
 			return err
 		}
-		return a.withCrawler(nil, config, func(c *crawler.Crawler) error {
+		return withCrawler(nil, config, func(c *crawler.Crawler) error {
 			if err := a.readRemote(command.Context(), in, c.Download); err != nil {
 				return err
 			}

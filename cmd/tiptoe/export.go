@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/tiptoe/tiptoe/internal/control"
 	"github.com/tiptoe/tiptoe/internal/export"
+	"github.com/tiptoe/tiptoe/internal/service"
 )
 
 const exportFormatNames = "csv, opml, atom, markdown or warc"
@@ -79,6 +79,9 @@ would change.`,
 		if job.out, err = a.openExportOutput(*dest, format); err != nil {
 			return err
 		}
+		if err := a.requireDB(); err != nil {
+			return err
+		}
 		stop := a.console.Progress(job.out.status)
 		err = format.write(job)
 		stop()
@@ -105,8 +108,8 @@ func checkExportFlags(command *cobra.Command, args []string) (err error) {
 	return err
 }
 
-func (j *exportJob) exporter(store control.Store) export.Exporter {
-	return export.Exporter{Store: store, Progress: func() { j.out.done.Add(1) }}
+func (j *exportJob) exporter(c service.Client) export.Exporter {
+	return export.Exporter{Store: service.NewStore(j.command.Context(), c), Progress: func() { j.out.done.Add(1) }}
 }
 
 // write replaces the output. It is called while a cursor is still unsaved.
@@ -115,45 +118,44 @@ func (j *exportJob) write(produce func(io.Writer) error) error {
 }
 
 func (j *exportJob) csv() error {
-	return j.withItems(j.command, j.items, func(store control.Store, items export.Items) error {
-		return j.write(func(w io.Writer) error { return j.exporter(store).CSV(w, items) })
+	return j.withItems(j.command, j.items, func(c service.Client, items export.Items) error {
+		return j.write(func(w io.Writer) error { return j.exporter(c).CSV(w, items) })
 	})
 }
 
 func (j *exportJob) atom() error {
 	query := j.items.query
 	feed := export.AtomFeed{Title: j.title, Selection: fmt.Sprintf("%q %q %q", query.Feed, query.Tag, j.items.cursor)}
-	return j.withItems(j.command, j.items, func(store control.Store, items export.Items) error {
-		return j.write(func(w io.Writer) error { return j.exporter(store).Atom(w, feed, items) })
+	return j.withItems(j.command, j.items, func(c service.Client, items export.Items) error {
+		return j.write(func(w io.Writer) error { return j.exporter(c).Atom(w, feed, items) })
 	})
 }
 
 func (j *exportJob) opml() error {
-	ctx := j.command.Context()
-	return j.read(ctx, func(store control.Store) error {
-		return j.write(func(w io.Writer) error { return j.exporter(store).OPML(ctx, w, j.title, j.items.query.Tag) })
+	return j.write(func(w io.Writer) error {
+		return j.exporter(j.client()).OPML(j.command.Context(), w, j.title, j.items.query.Tag)
 	})
 }
 
 func (j *exportJob) warc() error {
-	return j.withPages(func(store control.Store, changes export.Changes) error {
-		return j.write(func(w io.Writer) error { return j.exporter(store).WARC(w, changes) })
+	return j.withPages(func(c service.Client, changes export.Changes) error {
+		return j.write(func(w io.Writer) error { return j.exporter(c).WARC(w, changes) })
 	})
 }
 
 func (j *exportJob) markdown() error {
-	return j.withPages(func(store control.Store, changes export.Changes) error {
+	return j.withPages(func(c service.Client, changes export.Changes) error {
 		if j.out.dest == nil {
-			return j.write(func(w io.Writer) error { return j.exporter(store).MarkdownStream(w, changes) })
+			return j.write(func(w io.Writer) error { return j.exporter(c).MarkdownStream(w, changes) })
 		}
-		files, err := j.exporter(store).MarkdownFolder(j.command.Context(), *j.out.dest, changes)
+		files, err := j.exporter(c).MarkdownFolder(j.command.Context(), *j.out.dest, changes)
 		j.out.summarizeFolder(files)
 		return err
 	})
 }
 
 // withPages gives write the selected pages or, under --new, their changes.
-func (j *exportJob) withPages(write func(control.Store, export.Changes) error) error {
+func (j *exportJob) withPages(write func(service.Client, export.Changes) error) error {
 	ctx := j.command.Context()
 	query, err := j.pages.query()
 	if err != nil {
@@ -165,5 +167,6 @@ func (j *exportJob) withPages(write func(control.Store, export.Changes) error) e
 		query.AllRemovals = j.out.dest != nil
 		return j.withPageChanges(ctx, cursor, query, write)
 	}
-	return j.read(ctx, func(store control.Store) error { return write(store, export.AsAdded(store.Pages(ctx, query))) })
+	c := j.client()
+	return write(c, export.AsAdded(service.Each(ctx, c, service.Pages{PageQuery: query})))
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tiptoe/tiptoe/internal/control"
 	"github.com/tiptoe/tiptoe/internal/report"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/internal/testweb"
 	"github.com/tiptoe/tiptoe/internal/upload/uploadtest"
 	"github.com/tiptoe/tiptoe/storage"
@@ -54,8 +55,8 @@ func exportedFiles(t *testing.T, folder string) map[string]string {
 
 func TestExportIsTheSameEverywhereAndUploadedOnce(t *testing.T) {
 	l, _ := exportLab(t)
-	service := uploadtest.S3(t)
-	for name, value := range service.Env {
+	bucket := uploadtest.S3(t)
+	for name, value := range bucket.Env {
 		l.env[name] = value
 	}
 	outputs := map[string]string{}
@@ -64,28 +65,28 @@ func TestExportIsTheSameEverywhereAndUploadedOnce(t *testing.T) {
 		if strings.Contains(outputs[format], "hunter2") {
 			t.Errorf("%s shows the password", format)
 		}
-		l.run("export", format, "-o", service.Root+format)
-		if stored, _ := service.File(format); format != "markdown" {
+		l.run("export", format, "-o", bucket.Root+format)
+		if stored, _ := bucket.File(format); format != "markdown" {
 			wantEqual(t, format+" as uploaded", string(stored), outputs[format])
 		}
 	}
-	wantEqual(t, "uploads", service.Puts(), 4+3)
+	wantEqual(t, "uploads", bucket.Puts(), 4+3)
 
-	db, err := control.Hold(t.Context(), l.db)
+	db, err := control.Hold(t.Context(), l.db, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer db.Close()
-	server, err := control.Listen(db, "crawl", control.Services{})
+	server, err := control.Listen(&service.Service{DB: db}, "crawl")
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer server.Close()
 	for format, want := range outputs {
 		wantEqual(t, format+" from a held database", l.run("export", format).stdout, want)
-		l.run("export", format, "-o", service.Root+format)
+		l.run("export", format, "-o", bucket.Root+format)
 	}
-	wantEqual(t, "uploads when nothing changed", service.Puts(), 4+3)
+	wantEqual(t, "uploads when nothing changed", bucket.Puts(), 4+3)
 }
 
 func TestExportReadsBack(t *testing.T) {

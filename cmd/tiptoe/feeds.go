@@ -7,33 +7,30 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tiptoe/tiptoe/internal/console"
-	"github.com/tiptoe/tiptoe/internal/control"
 	"github.com/tiptoe/tiptoe/internal/report"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
 func (a *app) feedsCommand() *cobra.Command {
-	var status storage.PollStatus
-	var tag string
+	var query service.Feeds
 	command := &cobra.Command{
 		Use:     "feeds",
 		Short:   "List the feeds and their health",
 		Example: "  tiptoe feeds\n  tiptoe feeds --status failed",
 		Args:    takes(0, 0, "no arguments"),
-		RunE: a.inspect(func(ctx context.Context, store control.Store, _ []string) error {
+		RunE: a.inspect(func(ctx context.Context, c service.Client, _ []string) error {
 			return listing[storage.Feed, report.Feed]{
 				record:   report.OfFeed,
 				headings: []string{"FEED", "ITEMS", "STATUS", "NEXT POLL", "URL", "NOTES"},
 				row:      feedRow,
 				none:     "No feeds match; `" + a.suggest("add", "URL") + "` subscribes to one.",
-			}.print(a, where(store.Feeds(ctx), func(f storage.Feed) bool {
-				return (status == "" || f.Status == status) && (tag == "" || f.HasTag(tag))
-			}))
+			}.print(a, service.Each(ctx, c, query))
 		}),
 	}
-	statuses := choice(&status, storage.PollOK, storage.PollNotModified, storage.PollEmpty, storage.PollFailed, storage.PollDeferred, storage.PollGone)
+	statuses := choice(&query.Status, service.PollStatuses()...)
 	command.Flags().Var(statuses, "status", "only this status: ok, not-modified, empty, failed, deferred or gone")
-	command.Flags().StringVar(&tag, "tag", "", "only the feeds with this `TAG`")
+	command.Flags().StringVar(&query.Tag, "tag", "", "only the feeds with this `TAG`")
 	return command
 }
 

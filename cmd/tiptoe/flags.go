@@ -94,17 +94,7 @@ type sinceFlag struct{ value *time.Time }
 func (f sinceFlag) Type() string   { return "DURATION" }
 func (f sinceFlag) String() string { return "" }
 
-func (f sinceFlag) Set(text string) error {
-	for _, layout := range []string{time.DateOnly, time.RFC3339} {
-		if date, err := time.Parse(layout, text); err == nil {
-			*f.value = date
-			return nil
-		}
-	}
-	ago, err := console.ParseDuration(text)
-	if err != nil {
-		return fmt.Errorf("%w, or a date such as 2026-07-06", err)
-	}
-	*f.value = time.Now().Add(-ago)
-	return nil
+func (f sinceFlag) Set(text string) (err error) {
+	*f.value, err = console.ParseSince(text)
+	return err
 }

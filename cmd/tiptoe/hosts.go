@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tiptoe/tiptoe/internal/console"
-	"github.com/tiptoe/tiptoe/internal/control"
 	"github.com/tiptoe/tiptoe/internal/report"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -18,7 +18,7 @@ func (a *app) hostsCommand() *cobra.Command {
 		Short:   "List the hosts, with their requests, failures, delay and pause",
 		Example: "  tiptoe hosts",
 		Args:    takes(0, 0, "no arguments"),
-		RunE: a.inspect(func(ctx context.Context, store control.Store, _ []string) error {
+		RunE: a.inspect(func(ctx context.Context, c service.Client, _ []string) error {
 			now := time.Now()
 			return listing[storage.Host, report.Host]{
 				record:   func(h storage.Host) report.Host { return report.OfHost(h, now) },
@@ -34,7 +34,7 @@ func (a *app) hostsCommand() *cobra.Command {
 					return []string{h.Name, console.Number(h.Requests), console.Number(h.Failures), delay, paused}
 				},
 				none: "No host has been sent a request.",
-			}.print(a, store.Hosts(ctx))
+			}.print(a, service.Each(ctx, c, service.Hosts{}))
 		}),
 	}
 }

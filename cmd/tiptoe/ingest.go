@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tiptoe/tiptoe/crawler"
-	"github.com/tiptoe/tiptoe/storage"
+	"github.com/tiptoe/tiptoe/internal/service"
 )
 
 func (a *app) ingestCommand() *cobra.Command {
@@ -19,7 +19,7 @@ func (a *app) ingestCommand() *cobra.Command {
 		Example: "  tiptoe ingest saved.xml --feed https://example.org/feed.xml",
 		Args:    takes(1, 1, "one file, or - for standard input"),
 		RunE: func(command *cobra.Command, args []string) error {
-			if _, err := cleanAddress(address); err != nil {
+			if _, err := service.CleanAddress(address); err != nil {
 				return err
 			}
 			file, err := a.openSource(args[0])
@@ -27,8 +27,8 @@ func (a *app) ingestCommand() *cobra.Command {
 				return usageError{err}
 			}
 			defer file.Close()
-			return a.hold(command, func(db *storage.DB) error {
-				return a.withCrawler(db, config, func(c *crawler.Crawler) error {
+			return a.hold(command, func(svc *service.Service) error {
+				return withCrawler(svc.DB, config, func(c *crawler.Crawler) error {
 					result, err := c.Ingest(command.Context(), file, address)
 					if err != nil {
 						return fmt.Errorf("%s: %w", args[0], err)

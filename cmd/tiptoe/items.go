@@ -2,17 +2,16 @@ package main
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
 	"iter"
-	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tiptoe/tiptoe/internal/console"
-	"github.com/tiptoe/tiptoe/internal/control"
 	"github.com/tiptoe/tiptoe/internal/report"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -46,14 +45,14 @@ func (a *app) itemsCommand() *cobra.Command {
 	}
 	filter := addItemFilter(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		return a.withItems(command, filter, func(store control.Store, items iter.Seq2[storage.Item, error]) error {
+		return a.withItems(command, filter, func(c service.Client, items iter.Seq2[storage.Item, error]) error {
 			labels := map[string]string{}
 			return listing[storage.Item, report.Item]{
 				record:   report.OfItem,
 				headings: []string{"SEQ", "DATE", "FEED", "TITLE", "LINK"},
 				row: func(item storage.Item) []string {
 					if labels[item.Feed] == "" {
-						feed, _ := store.Feed(item.Feed) // Its address will do.
+						feed, _ := service.Get(command.Context(), c, service.Feed{ID: item.FeedID}) // Its address will do.
 						labels[item.Feed] = console.Shorten(cmp.Or(feed.Label(), item.Feed), 24)
 					}
 					title := console.Shorten(headline(item.Entry), 64)
@@ -72,53 +71,43 @@ func (a *app) itemsCommand() *cobra.Command {
 func headline(entry storage.Entry) string { return cmp.Or(entry.Title, "(untitled)") }
 
 // withItems gives write the selected items. Under --new it moves the cursor if write succeeds.
-func (a *app) withItems(command *cobra.Command, f *itemFilter, write func(control.Store, iter.Seq2[storage.Item, error]) error) error {
+func (a *app) withItems(command *cobra.Command, f *itemFilter, write func(service.Client, iter.Seq2[storage.Item, error]) error) error {
 	ctx, query := command.Context(), f.query
 	if command.Flags().Changed("after") {
 		query.After = &storage.Cursor{All: uint64(f.after)}
 	}
-	use := func(store control.Store, after *storage.Cursor) error {
+	use := func(c service.Client, after *storage.Cursor) error {
 		if query.Feed != "" {
-			feed, err := findAt(query.Feed, store.Feed)
-			if errors.Is(err, storage.ErrNotFound) {
-				return fmt.Errorf("feed %w; `%s` lists the feeds", err, a.suggest("feeds"))
-			} else if err != nil {
-				return err
+			if _, err := service.Get(ctx, c, service.Feed{URL: query.Feed}); err != nil {
+				return a.orUnknownFeed(err)
 			}
-			query.Feed = feed.URL
 		}
-		items := where(store.Items(ctx, query), func(item storage.Item) bool {
+		items := service.Where(service.EachIn(ctx, c, service.Items{ItemQuery: query}, service.Window{Limit: query.Limit}), func(item storage.Item) bool {
 			after.PassItem(query, item)
 			return true
 		})
 		if f.revisions {
-			items = withRevisions(store, items)
+			items = withRevisions(ctx, c, items)
 		}
-		return write(store, items)
+		return write(c, items)
 	}
 	if f.cursor == "" {
-		return a.read(ctx, func(store control.Store) error { return use(store, &storage.Cursor{}) })
+		return use(a.client(), &storage.Cursor{})
 	}
-	return a.withCursor(ctx, "items/"+f.cursor, func(store control.Store, before storage.Cursor, after *storage.Cursor) error {
+	return a.withCursor(ctx, "items/"+f.cursor, func(c service.Client, before storage.Cursor, after *storage.Cursor) error {
 		before.All = max(before.All, uint64(f.after))
 		query.After = &before
-		return use(store, after)
+		return use(c, after)
 	})
 }
 
 // withRevisions follows each item with its earlier revisions, newest first.
-func withRevisions(store control.Store, items iter.Seq2[storage.Item, error]) iter.Seq2[storage.Item, error] {
+func withRevisions(ctx context.Context, c service.Client, items iter.Seq2[storage.Item, error]) iter.Seq2[storage.Item, error] {
 	return func(yield func(storage.Item, error) bool) {
 		for item, err := range items {
-			var earlier []storage.Item
-			if err == nil && item.Revision > 1 {
-				earlier, err = store.Revisions(item)
-			}
-			if !yield(item, err) {
-				return
-			}
-			for _, revision := range slices.Backward(earlier) {
-				if !yield(revision, nil) {
+			revisions, revisionsErr := service.WithRevisions(ctx, c, item)
+			for _, revision := range revisions {
+				if !yield(revision, cmp.Or(err, revisionsErr)) {
 					return
 				}
 			}

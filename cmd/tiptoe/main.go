@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/tiptoe/tiptoe/internal/console"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -33,7 +34,7 @@ func main() {
 
 // run runs one command line, and is the one place where errors become exit statuses.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer, getenv func(string) string) int {
-	a := &app{stdin: interruptible{ctx, stdin}, interactive: console.IsTerminal(stdin), stderr: stderr, getenv: getenv, console: console.New(stdout, stderr, getenv)}
+	a := &app{stdin: interruptible{ctx, stdin}, interactive: console.IsTerminal(stdin), stderr: stderr, getenv: getenv, console: console.New(ctx, stdout, stderr, getenv)}
 	root := a.rootCommand()
 	root.SetArgs(args)
 	root.SetOut(stdout)
@@ -46,7 +47,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return exitDone
 	case ctx.Err() != nil:
 		return exitInterrupted
-	case misused || !a.started:
+	case misused || service.KindOf(err) == service.Invalid || !a.started:
 		a.console.Error("%v\nSee `%s --help`.", err, command.CommandPath())
 		return exitUsage
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tiptoe/tiptoe/internal/console"
-	"github.com/tiptoe/tiptoe/internal/control"
 	"github.com/tiptoe/tiptoe/internal/report"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -60,17 +60,6 @@ func (a *app) printFields(fields ...[2]string) error {
 	return table.Flush()
 }
 
-// where yields the values that keep accepts, and any error.
-func where[T any](values iter.Seq2[T, error], keep func(T) bool) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		for value, err := range values {
-			if (err != nil || keep(value)) && !yield(value, err) {
-				return
-			}
-		}
-	}
-}
-
 func dash[T ~string](text T) string { return cmp.Or(string(text), "-") }
 
 // cause joins a reason and its detail.
@@ -88,21 +77,20 @@ func addCursorFlag(command *cobra.Command, name *string, what string) {
 
 // withCursor lets write print what a cursor has not had, and advance a copy of
 // it. The copy is saved only once the output has been written.
-func (a *app) withCursor(ctx context.Context, name string, write func(store control.Store, before storage.Cursor, after *storage.Cursor) error) error {
+func (a *app) withCursor(ctx context.Context, name string, write func(c service.Client, before storage.Cursor, after *storage.Cursor) error) error {
 	const longestName = 200
 	if len(name) > longestName {
 		return usageError{errors.New("the cursor's name is too long")}
 	}
-	var before, after storage.Cursor
-	err := a.read(ctx, func(store control.Store) (err error) {
-		if before, err = store.Cursor(name); err != nil {
-			return err
-		}
-		after = storage.Cursor{All: before.All, Parts: maps.Clone(before.Parts)}
-		return write(store, before, &after)
-	})
-	if err != nil || after.All == before.All && maps.Equal(after.Parts, before.Parts) {
+	c := a.client()
+	before, err := service.Get(ctx, c, service.Cursor{Name: name})
+	if err != nil {
 		return err
 	}
-	return control.SaveCursor(context.WithoutCancel(ctx), a.dbPath, name, after)
+	after := storage.Cursor{All: before.All, Parts: maps.Clone(before.Parts)}
+	if err := write(c, before, &after); err != nil || after.All == before.All && maps.Equal(after.Parts, before.Parts) {
+		return err
+	}
+	_, err = service.Apply(context.WithoutCancel(ctx), c, service.SaveCursor{Name: name, Cursor: after})
+	return err
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tiptoe/tiptoe/internal/console"
-	"github.com/tiptoe/tiptoe/internal/control"
 	"github.com/tiptoe/tiptoe/internal/report"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -24,7 +24,7 @@ func addPageFilter(command *cobra.Command) *pageFilter {
 }
 
 func (f *pageFilter) query() (storage.PageQuery, error) {
-	host, err := hostName(f.host)
+	host, err := service.HostName(f.host)
 	return storage.PageQuery{Host: host}, err
 }
 
@@ -44,7 +44,7 @@ func (a *app) pagesCommand() *cobra.Command {
 			return err
 		}
 		if filter.cursor != "" {
-			return a.withPageChanges(ctx, filter.cursor, query, func(_ control.Store, changes iter.Seq2[storage.PageChange, error]) error {
+			return a.withPageChanges(ctx, filter.cursor, query, func(_ service.Client, changes iter.Seq2[storage.PageChange, error]) error {
 				return listing[storage.PageChange, report.PageChange]{
 					record:   report.OfPageChange,
 					headings: []string{"CHANGE", "URL", "TITLE"},
@@ -53,22 +53,20 @@ func (a *app) pagesCommand() *cobra.Command {
 				}.print(a, changes)
 			})
 		}
-		return a.read(ctx, func(store control.Store) error {
-			return listing[storage.Page, report.Page]{
-				record:   report.OfPage,
-				headings: []string{"URL", "SIZE", "TITLE"},
-				row:      func(p storage.Page) []string { return []string{p.URL, console.Size(p.Size), p.Title} },
-				none:     "No pages match; `" + a.suggest("stats") + "` shows what became of the URLs.",
-			}.print(a, store.Pages(ctx, query))
-		})
+		return listing[storage.Page, report.Page]{
+			record:   report.OfPage,
+			headings: []string{"URL", "SIZE", "TITLE"},
+			row:      func(p storage.Page) []string { return []string{p.URL, console.Size(p.Size), p.Title} },
+			none:     "No pages match; `" + a.suggest("stats") + "` shows what became of the URLs.",
+		}.print(a, service.Each(ctx, a.client(), service.Pages{PageQuery: query}))
 	}
 	return command
 }
 
 // withPageChanges gives write what a cursor has not had, and moves it if write succeeds.
-func (a *app) withPageChanges(ctx context.Context, name string, query storage.PageQuery, write func(control.Store, iter.Seq2[storage.PageChange, error]) error) error {
-	return a.withCursor(ctx, "pages/"+name, func(store control.Store, before storage.Cursor, after *storage.Cursor) error {
-		return write(store, where(store.PageChanges(ctx, query, before), func(change storage.PageChange) bool {
+func (a *app) withPageChanges(ctx context.Context, name string, query storage.PageQuery, write func(service.Client, iter.Seq2[storage.PageChange, error]) error) error {
+	return a.withCursor(ctx, "pages/"+name, func(c service.Client, before storage.Cursor, after *storage.Cursor) error {
+		return write(c, service.Where(service.Each(ctx, c, service.PageChanges{PageQuery: query, Since: before}), func(change storage.PageChange) bool {
 			after.PassPage(query, change)
 			return true
 		}))

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tiptoe/tiptoe/crawler"
-	"github.com/tiptoe/tiptoe/internal/control"
+	"github.com/tiptoe/tiptoe/internal/service"
 )
 
 func (a *app) pollCommand() *cobra.Command {
@@ -41,13 +41,13 @@ subscribe to them and poll only those.`,
 		}
 		ctx := command.Context()
 		var verdict error
-		err = a.withPoller(command, network, func(poller control.Poller, store control.Store) error {
-			if err := cmp.Or(a.readRemote(ctx, in, poller.Download), hook.prepare(store)); err != nil {
+		err = a.fetchFeeds(command, network, func(c service.Client) error {
+			if err := cmp.Or(a.readRemote(ctx, in, downloader(c)), hook.prepare(ctx, c)); err != nil {
 				return err
 			}
 			display := a.newPollDisplay(pollHeadlines)
-			options.Only, options.OnFeed = in.subscriptions(), display.show
-			summary, err := poller.Poll(ctx, options)
+			options.Only = in.subscriptions()
+			summary, err := service.Run(ctx, c, service.Poll{Options: options}, display.show)
 			display.end(summary)
 			if err == nil && display.feeds+summary.NotDue == 0 {
 				a.console.Note("There are no subscriptions to poll; `%s` makes one.", a.suggest("add", "URL"))

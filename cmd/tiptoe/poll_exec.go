@@ -13,8 +13,8 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/tiptoe/tiptoe/internal/control"
 	"github.com/tiptoe/tiptoe/internal/report"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -32,19 +32,20 @@ func (h execHook) cursorName() string {
 }
 
 // prepare notes, before the poll, where its new items will begin.
-func (h execHook) prepare(store control.Store) error {
+func (h execHook) prepare(ctx context.Context, c service.Client) error {
 	if h.command == "" {
 		return nil
 	}
-	owed, err := store.Cursor(h.cursorName())
+	owed, err := service.Get(ctx, c, service.Cursor{Name: h.cursorName()})
 	if err != nil || owed.All != 0 {
 		return err
 	}
-	stats, err := store.Stats()
+	stats, err := service.Get(ctx, c, service.Stats{})
 	if err != nil {
 		return err
 	}
-	return store.SaveCursor(h.cursorName(), storage.Cursor{All: stats.LastItem + 1})
+	_, err = service.Apply(ctx, c, service.SaveCursor{Name: h.cursorName(), Cursor: storage.Cursor{All: stats.LastItem + 1}})
+	return err
 }
 
 // run gives the command what it is owed. The database is closed by then, so
@@ -60,28 +61,25 @@ func (h execHook) run(ctx context.Context, a *app) error {
 	defer os.Remove(input.Name()) //nolint:errcheck // It is only a temporary file.
 	defer input.Close()           //nolint:errcheck // Likewise.
 
-	items := 0
-	err = a.read(ctx, func(store control.Store) (err error) {
-		items, err = h.writeOwed(ctx, store, input)
-		return err
-	})
+	items, err := h.writeOwed(ctx, a.client(), input)
 	if err == nil && items > 0 {
 		err = h.execute(ctx, a, input)
 	}
 	if err != nil {
 		return err
 	}
-	return control.SaveCursor(context.WithoutCancel(ctx), a.dbPath, h.cursorName(), storage.Cursor{})
+	_, err = service.Apply(context.WithoutCancel(ctx), a.client(), service.SaveCursor{Name: h.cursorName()})
+	return err
 }
 
-func (h execHook) writeOwed(ctx context.Context, store control.Store, file *os.File) (items int, err error) {
-	owed, err := store.Cursor(h.cursorName())
+func (h execHook) writeOwed(ctx context.Context, c service.Client, file *os.File) (items int, err error) {
+	owed, err := service.Get(ctx, c, service.Cursor{Name: h.cursorName()})
 	if err != nil || owed.All == 0 {
 		return 0, err
 	}
 	out := bufio.NewWriter(file)
 	encoder := report.NewEncoder(out)
-	for item, err := range store.Items(ctx, storage.ItemQuery{After: &storage.Cursor{All: owed.All - 1}}) {
+	for item, err := range service.Each(ctx, c, service.Items{ItemQuery: storage.ItemQuery{After: &storage.Cursor{All: owed.All - 1}}}) {
 		if err = cmp.Or(err, encoder.Encode(report.OfItem(item))); err != nil {
 			return 0, err
 		}

@@ -1,13 +1,14 @@
 package main
 
 import (
+	"context"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/internal/console"
-	"github.com/tiptoe/tiptoe/internal/control"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -22,8 +23,8 @@ func (a *app) removeCommand() *cobra.Command {
 			if err := a.requireDB(); err != nil {
 				return err
 			}
-			return a.withPoller(command, addNetworkFlags(&cobra.Command{}), func(poller control.Poller, store control.Store) error {
-				return a.remove(command, poller, store, args, purge)
+			return a.fetch(command, crawler.DefaultConfig(), func(c service.Client) error {
+				return a.remove(command.Context(), c, args, purge)
 			})
 		},
 	}
@@ -31,16 +32,13 @@ func (a *app) removeCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) remove(command *cobra.Command, poller control.Poller, store control.Store, args []string, purge bool) error {
+func (a *app) remove(ctx context.Context, c service.Client, args []string, purge bool) error {
 	var unknown []error
 	for _, typed := range args {
-		feed, err := findAt(typed, store.Feed)
+		feed, err := service.Run(ctx, c, service.Remove{Feed: service.Feed{URL: typed}, Purge: purge}, nil)
 		if errors.Is(err, storage.ErrNotFound) {
-			unknown = append(unknown, fmt.Errorf("feed %w; `%s` lists the feeds", err, a.suggest("feeds")))
+			unknown = append(unknown, a.orUnknownFeed(err))
 			continue
-		}
-		if err == nil {
-			err = poller.Remove(command.Context(), []string{feed.URL}, purge)
 		}
 		if err != nil {
 			return err

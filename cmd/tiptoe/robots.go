@@ -11,6 +11,7 @@ import (
 	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/internal/console"
 	"github.com/tiptoe/tiptoe/internal/report"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/politeness"
 )
 
@@ -33,7 +34,7 @@ func (a *app) robotsCommand() *cobra.Command {
 		if strings.HasPrefix(address, "/") {
 			address = "https://site.invalid" + address
 		}
-		if address, err = cleanAddress(address); err != nil {
+		if address, err = service.CleanAddress(address); err != nil {
 			return err
 		}
 		body, err := a.readRobots(command, config, args[0])
@@ -59,14 +60,14 @@ func (a *app) readRobots(command *cobra.Command, config crawler.Config, source s
 		}
 		return body, nil
 	}
-	address, err := cleanAddress(source)
+	address, err := service.CleanAddress(source)
 	if err != nil {
 		return nil, err
 	}
 	if filters.RequestTarget(address) == "/" {
 		address += "robots.txt"
 	}
-	err = a.withCrawler(nil, config, func(c *crawler.Crawler) (err error) {
+	err = withCrawler(nil, config, func(c *crawler.Crawler) (err error) {
 		body, err = c.Download(command.Context(), address)
 		return err
 	})

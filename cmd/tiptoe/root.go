@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"sync/atomic"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -24,7 +23,6 @@ type app struct {
 	stderr      io.Writer
 	getenv      func(string) string
 	console     *console.Console
-	crawler     atomic.Pointer[crawler.Crawler]
 
 	dbPath string
 	json   bool

@@ -10,8 +10,8 @@ import (
 
 	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/internal/console"
-	"github.com/tiptoe/tiptoe/internal/control"
 	"github.com/tiptoe/tiptoe/internal/report"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -21,13 +21,13 @@ func (a *app) runsCommand() *cobra.Command {
 		Short:   "List each run's counts, and its problems by cause",
 		Example: "  tiptoe runs\n  tiptoe runs --json | tail -n 1",
 		Args:    takes(0, 0, "no arguments"),
-		RunE: a.inspect(func(ctx context.Context, store control.Store, _ []string) error {
+		RunE: a.inspect(func(ctx context.Context, c service.Client, _ []string) error {
 			return listing[storage.Run, report.Run]{
 				record:   report.OfRun,
 				headings: []string{"RUN", "COMMAND", "STARTED", "TOOK", "ENDING", "NEW ITEMS", "RESULTS", "PROBLEMS"},
 				row:      runRow,
 				none:     "Nothing has run yet.",
-			}.print(a, store.Runs(ctx))
+			}.print(a, service.Each(ctx, c, service.Runs{}))
 		}),
 	}
 }

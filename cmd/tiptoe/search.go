@@ -13,10 +13,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tiptoe/tiptoe/internal/console"
-	"github.com/tiptoe/tiptoe/internal/control"
 	"github.com/tiptoe/tiptoe/internal/report"
 	"github.com/tiptoe/tiptoe/internal/search"
-	"github.com/tiptoe/tiptoe/storage"
+	"github.com/tiptoe/tiptoe/internal/service"
 )
 
 func (a *app) searchCommand() *cobra.Command {
@@ -47,10 +46,7 @@ The first search builds an index beside the database, and later ones add what ha
 	})
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		query.Text, query.Limit = strings.Join(args, " "), cmp.Or(query.Limit, math.MaxInt32)
-		if err := query.Check(); err != nil {
-			return usageError{err}
-		}
-		if query.Host, err = hostName(query.Host); err != nil {
+		if query.Host, err = service.HostName(query.Host); err != nil {
 			return err
 		}
 		results, err := a.search(command.Context(), query)
@@ -62,49 +58,13 @@ The first search builds an index beside the database, and later ones add what ha
 	return command
 }
 
-// search uses a server's index if there is one, and else its own.
+// search shows the progress of indexing.
 func (a *app) search(ctx context.Context, query search.Query) (search.Results, error) {
-	var searcher control.Searcher
-	err := a.read(ctx, func(store control.Store) error {
-		if client, ok := store.(*control.Client); ok {
-			// A holder that cannot say is one to do without.
-			if searches, _ := client.Searches(); searches {
-				searcher = client
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return search.Results{}, err
-	}
-	source := briefSource{ctx, a}
-	if query.Feed != "" {
-		feed, err := findAt(query.Feed, source.Feed)
-		if errors.Is(err, storage.ErrNotFound) {
-			err = fmt.Errorf("feed %w; `%s` lists the feeds", err, a.suggest("feeds"))
-		}
-		if err != nil {
-			return search.Results{}, err
-		}
-		query.Feed = feed.URL
-	}
-	if searcher == nil {
-		index, err := search.Open(a.dbPath, source)
-		if err != nil {
-			return search.Results{}, err
-		}
-		defer func() { _ = index.Close() }() // It holds nothing between calls.
-		searcher = index
-	}
-
 	var status atomic.Value
-	status.Store("Waiting for the search index")
-	defer a.console.Progress(func() []string { return []string{fmt.Sprint(status.Load())} })()
-	if err := searcher.Update(ctx, func(done, total int) { status.Store("Indexing " + console.Bar(done, total)) }); err != nil {
-		return search.Results{}, err
-	}
 	status.Store("Searching")
-	return searcher.Search(ctx, query)
+	defer a.console.Progress(func() []string { return []string{fmt.Sprint(status.Load())} })()
+	results, err := service.Find(ctx, a.client(), query, func(p service.IndexProgress) { status.Store("Indexing " + console.Bar(p.Done, p.Total)) })
+	return results, a.orUnknownFeed(err)
 }
 
 func (a *app) printHits(query search.Query, results search.Results) error {

@@ -1,15 +1,14 @@
 package main
 
 import (
-	"context"
 	"os"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/tiptoe/tiptoe/internal/control"
 	"github.com/tiptoe/tiptoe/internal/search"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/internal/testweb"
 	"github.com/tiptoe/tiptoe/storage"
 )
@@ -97,18 +96,8 @@ func TestSearchesAtOnce(t *testing.T) {
 	searches.Wait()
 }
 
-type searchCounter struct {
-	*search.Index
-	searches atomic.Int32
-}
-
-func (c *searchCounter) Search(ctx context.Context, q search.Query) (search.Results, error) {
-	c.searches.Add(1)
-	return c.Index.Search(ctx, q)
-}
-
 func TestSearchBesideAHolder(t *testing.T) {
-	for name, served := range map[string]int32{"crawl": 0, "serve": 1} {
+	for name, indexes := range map[string]bool{"crawl": false, "serve": true} {
 		t.Run(name, func(t *testing.T) {
 			l, _ := newSearchLab(t)
 			db, err := storage.Open(l.db)
@@ -116,26 +105,24 @@ func TestSearchBesideAHolder(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer db.Close()
-			index, _ := search.Open(l.db, db)
-			defer index.Close()
-			counter, services := &searchCounter{Index: index}, control.Services{}
-			if served > 0 {
-				services.Searcher = counter
+			svc := &service.Service{DB: db}
+			if indexes {
+				svc.Index, _ = service.StartIndex(db, nil)
+				defer svc.Index.Close()
 			}
-			server, err := control.Listen(db, name, services)
+			server, err := control.Listen(svc, name)
 			if err != nil {
 				t.Fatal(err)
 			}
 			defer server.Close()
 			wantEqual(t, "hits", searchTitles(l, "pear tree"), []string{"Pears", "Manual"})
-			wantEqual(t, "searches by the holder", counter.searches.Load(), served)
 		})
 	}
 }
 
 func TestSearchLeavesTheDatabaseFreeWhileIndexing(t *testing.T) {
 	l, _ := newSearchLab(t)
-	index, _ := search.Open(l.db, briefSource{t.Context(), &app{dbPath: l.db}})
+	index, _ := search.Open(l.db, service.NewStore(t.Context(), control.Connect(l.db, nil)))
 	defer index.Close()
 	opened := 0
 	err := index.Update(t.Context(), func(int, int) {

@@ -13,6 +13,7 @@ import (
 	"github.com/tiptoe/tiptoe/internal/control"
 	"github.com/tiptoe/tiptoe/internal/daemon"
 	"github.com/tiptoe/tiptoe/internal/report"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/internal/web"
 	"github.com/tiptoe/tiptoe/storage"
 )
@@ -66,20 +67,26 @@ func (a *app) serve(command *cobra.Command, f *serveFlags) error {
 		return err
 	}
 	defer listener.Close()
-	db, err := control.Hold(ctx, a.dbPath)
+	db, err := control.Hold(ctx, a.dbPath, a.console)
 	if err != nil {
 		return err
 	}
-	err = a.withCrawler(db, rules, func(c *crawler.Crawler) error {
-		return a.withBackgroundIndex(ctx, db, func(index *daemon.Index) error {
-			d := daemon.New(daemon.Config{
-				DB: db, Crawler: c, Index: index, Log: a.console, OnFeed: a.logPoll,
-				Lists: lists, MinInterval: rules.MinInterval, PruneAfter: f.pruneAfter, Thumbnails: !f.noThumbnails,
-			})
-			defer a.answerFor(db, command, control.Services{Poller: d, Searcher: index})()
-			index.Refresh()
-			return a.withSite(ctx, listener, f.site, web.Config{DB: db, Crawler: c, Index: index, Daemon: d}, d.Run)
+	drain := a.console.Spool()
+	defer drain() //nolint:errcheck // A server does not fail because nobody reads its log.
+	err = withCrawler(db, rules, func(c *crawler.Crawler) error {
+		index, err := service.StartIndex(db, a.console)
+		if err != nil {
+			return err
+		}
+		defer index.Close() //nolint:errcheck // The index is rebuilt if need be.
+		svc := &service.Service{DB: db, Crawler: c, Index: index}
+		d := daemon.New(daemon.Config{
+			Service: svc, Log: a.console, OnFeed: a.logPoll,
+			Lists: lists, MinInterval: rules.MinInterval, PruneAfter: f.pruneAfter, Thumbnails: !f.noThumbnails,
 		})
+		defer control.Answer(svc, nameOf(command), a.console)()
+		index.Refresh()
+		return a.withSite(ctx, listener, f.site, web.Config{Service: svc}, d.Run)
 	})
 	if err = cmp.Or(err, db.Close()); err == nil {
 		a.console.Note("Stopped.")

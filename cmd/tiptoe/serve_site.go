@@ -5,15 +5,11 @@ import (
 	"fmt"
 	"net"
 	"strconv"
-	"sync"
 
 	"github.com/spf13/cobra"
 
-	"github.com/tiptoe/tiptoe/crawler"
-	"github.com/tiptoe/tiptoe/internal/daemon"
-	"github.com/tiptoe/tiptoe/internal/search"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/internal/web"
-	"github.com/tiptoe/tiptoe/storage"
 )
 
 // siteFlags say where `serve` and `crawl --listen` answer, and to whom.
@@ -39,7 +35,7 @@ func (f *siteFlags) open() (net.Listener, error) {
 		return nil, usagef("--base-path: %w", err)
 	}
 	for i, typed := range f.access.Hosts {
-		if f.access.Hosts[i], err = hostName(typed); err != nil {
+		if f.access.Hosts[i], err = service.HostName(typed); err != nil {
 			return nil, usagef("--allow-host: %w", err)
 		}
 	}
@@ -74,28 +70,19 @@ func (f *siteFlags) url(listener net.Listener) string {
 	return "http://" + host + f.access.BasePath + "/"
 }
 
-// withBackgroundIndex gives use the search index, and updates it whenever that is asked for.
-func (a *app) withBackgroundIndex(ctx context.Context, db *storage.DB, use func(*daemon.Index) error) error {
-	opened, err := search.Open(db.Path(), db)
-	if err != nil {
-		return err
-	}
-	defer opened.Close() //nolint:errcheck // The index is rebuilt if need be.
-	index := daemon.NewIndex(opened, a.console)
-	ctx, stop := context.WithCancel(ctx)
-	var updating sync.WaitGroup
-	updating.Go(func() { index.Run(ctx) })
-	defer updating.Wait()
-	defer stop()
-	return use(index)
-}
-
 // withCrawlView serves the crawl view while crawl runs, if there is a listener.
-func (a *app) withCrawlView(ctx context.Context, listener net.Listener, f *siteFlags, db *storage.DB, c *crawler.Crawler, crawl func(context.Context) error) error {
+func (a *app) withCrawlView(ctx context.Context, listener net.Listener, f *siteFlags, c service.Client, crawl func(context.Context) error) error {
 	if listener == nil {
 		return crawl(ctx)
 	}
-	return a.withBackgroundIndex(ctx, db, func(index *daemon.Index) error {
-		return a.withSite(ctx, listener, f, web.Config{DB: db, Crawler: c, Index: index}, crawl)
-	})
+	// The socket is already answering for this process's service, so the view has a copy of its own.
+	if own, ok := c.(*service.Service); ok {
+		index, err := service.StartIndex(own.DB, a.console)
+		if err != nil {
+			return err
+		}
+		defer index.Close() //nolint:errcheck // The index is rebuilt if need be.
+		c = &service.Service{DB: own.DB, Crawler: own.Crawler, Index: index}
+	}
+	return a.withSite(ctx, listener, f, web.Config{Service: c, Crawling: true}, crawl)
 }

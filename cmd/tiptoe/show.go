@@ -14,9 +14,9 @@ import (
 
 	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/internal/console"
-	"github.com/tiptoe/tiptoe/internal/control"
 	"github.com/tiptoe/tiptoe/internal/export"
 	"github.com/tiptoe/tiptoe/internal/report"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -32,7 +32,7 @@ func (a *app) showCommand() *cobra.Command {
 		Short:   "Show one stored page or item",
 		Example: "  tiptoe show https://example.org/about\n  tiptoe show https://example.org/about --raw > about.html",
 		Args:    takes(1, 1, "one URL"),
-		RunE:    a.inspect(func(_ context.Context, store control.Store, args []string) error { return a.show(store, args[0], v) }),
+		RunE:    a.inspect(func(ctx context.Context, c service.Client, args []string) error { return a.show(ctx, c, args[0], v) }),
 	}
 	command.Flags().BoolVar(&v.raw, "raw", false, "print the body's exact bytes")
 	command.Flags().BoolVar(&v.text, "text", false, "print only the main text")
@@ -42,42 +42,25 @@ func (a *app) showCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) show(store control.Store, typed string, v view) error {
-	page, err := findAt(typed, store.PageAt)
-	if err == nil {
-		return a.showPage(store, page, v)
-	}
-	if !errors.Is(err, storage.ErrNotFound) {
+func (a *app) show(ctx context.Context, c service.Client, typed string, v view) error {
+	shown, err := service.Get(ctx, c, service.Show{URL: typed})
+	switch {
+	case errors.Is(err, storage.ErrNotFound):
+		address, _ := service.CleanAddress(typed) // Show has accepted it.
+		return fmt.Errorf("no page or item is stored for %s; `%s` says why", address, a.suggest("why", address))
+	case err != nil:
 		return err
+	case v.raw:
+		return a.printRaw(shown.Raw())
+	case shown.Item != nil:
+		return a.showItem(*shown.Item, v)
 	}
-	address, _ := cleanAddress(typed) // findAt has accepted it.
-	links := []string{address}
-	if _, fragment, ok := strings.Cut(typed, "#"); ok {
-		links = []string{address + "#" + fragment, address}
-	}
-	for _, link := range links {
-		items, err := store.ItemsAt(link)
-		if err != nil {
-			return err
-		}
-		if len(items) > 0 {
-			withText := slices.IndexFunc(items, func(item storage.Item) bool { return item.Article.Text != "" })
-			return a.showItem(items[max(withText, 0)], v)
-		}
-	}
-	return fmt.Errorf("no page or item is stored for %s; `%s` says why", address, a.suggest("why", address))
+	return a.showPage(*shown.Page, shown.Body, v)
 }
 
-func (a *app) showPage(store control.Store, page storage.Page, v view) error {
+func (a *app) showPage(page storage.Page, body []byte, v view) error {
 	if v.headers {
 		return a.showHeaders(page)
-	}
-	body, err := store.Body(page.SHA256)
-	if err != nil {
-		return err
-	}
-	if v.raw {
-		return a.printRaw(body)
 	}
 	if v.markdown {
 		return a.printMarkdown(export.PageMarkdown(page, body))
@@ -87,10 +70,7 @@ func (a *app) showPage(store control.Store, page storage.Page, v view) error {
 	case err != nil:
 		return err
 	case a.json:
-		return a.printJSON(struct {
-			report.Page
-			Text *string `json:"text"`
-		}{report.OfPage(page), report.Null(text)})
+		return a.printJSON(report.OfShownPage(page, text))
 	case v.text:
 		return a.printText(text)
 	}
@@ -116,18 +96,15 @@ func (a *app) showHeaders(page storage.Page) error {
 }
 
 func (a *app) showItem(item storage.Item, v view) error {
-	markup := cmp.Or(item.Content, item.Summary)
 	switch {
 	case v.headers:
 		return fmt.Errorf("%s is stored as a feed's item, which has no headers", item.Link)
-	case v.raw:
-		return a.printRaw([]byte(markup))
 	case v.markdown:
 		return a.printMarkdown(export.ItemMarkdown(item))
 	case a.json:
 		return a.printJSON(report.OfItem(item))
 	}
-	text := cmp.Or(item.Article.Text, crawler.PlainText(markup))
+	text := cmp.Or(item.Article.Text, crawler.PlainText(cmp.Or(item.Content, item.Summary)))
 	if v.text {
 		return a.printText(text)
 	}

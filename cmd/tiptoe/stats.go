@@ -8,8 +8,8 @@ import (
 
 	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/internal/console"
-	"github.com/tiptoe/tiptoe/internal/control"
 	"github.com/tiptoe/tiptoe/internal/report"
+	"github.com/tiptoe/tiptoe/internal/service"
 )
 
 func (a *app) statsCommand() *cobra.Command {
@@ -22,17 +22,17 @@ func (a *app) statsCommand() *cobra.Command {
 	}
 }
 
-func (a *app) stats(_ context.Context, store control.Store, _ []string) error {
-	s, err := store.Stats()
+func (a *app) stats(ctx context.Context, c service.Client, _ []string) error {
+	s, err := service.Get(ctx, c, service.Stats{})
 	if err != nil {
 		return err
 	}
-	workers, err := control.Workers(store)
+	progress, err := service.Get(ctx, c, service.Progress{})
 	if err != nil {
 		return err
 	}
 	if a.json {
-		return a.printJSON(report.LiveStats{Stats: report.OfStats(s), Workers: report.OfWorkers(workers)})
+		return a.printJSON(report.OfLiveStats(s, progress.Workers))
 	}
 	err = a.printFields(
 		[2]string{"Database", fmt.Sprintf("%s, %s, format %d", a.dbPath, console.Size(s.FileBytes), s.FormatVersion)},
@@ -41,8 +41,8 @@ func (a *app) stats(_ context.Context, store control.Store, _ []string) error {
 		[2]string{"Items", console.Number(s.Items)},
 		[2]string{"Requests", fmt.Sprintf("%s (%s failed)", console.Number(s.Requests), console.Number(s.Failures))},
 	)
-	if err == nil && workers != nil {
-		err = a.printWorkers(workers)
+	if err == nil && progress.Workers != nil {
+		err = a.printWorkers(progress.Workers)
 	}
 	if err != nil || len(s.URLs) == 0 {
 		return err

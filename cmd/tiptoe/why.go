@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/internal/console"
-	"github.com/tiptoe/tiptoe/internal/control"
 	"github.com/tiptoe/tiptoe/internal/report"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -27,19 +25,14 @@ func (a *app) whyCommand() *cobra.Command {
 	}
 }
 
-func (a *app) why(_ context.Context, store control.Store, args []string) error {
-	path, err := findAt(args[0], store.Why)
+func (a *app) why(ctx context.Context, c service.Client, args []string) error {
+	path, err := service.Get(ctx, c, service.Why{URL: args[0]})
 	if errors.Is(err, storage.ErrNotFound) {
 		return fmt.Errorf("%w: no page that was fetched links to it; `%s` lists the URLs that were met", err, a.suggest("urls"))
 	} else if err != nil {
 		return err
 	}
-	u := &path[len(path)-1]
-	if u.State == storage.StateQueued && u.Reason == "" {
-		if host, err := store.Host(filters.Host(u.URL)); err == nil && host.PausedUntil.After(time.Now()) {
-			u.Reason, u.Detail = filters.HostPaused, fmt.Sprintf("until %s, for %s", *report.Time(host.PausedUntil), host.PauseCause)
-		}
-	}
+	u := path[len(path)-1]
 	if a.json {
 		return a.printJSON(report.OfWhy(path))
 	}
@@ -77,20 +70,4 @@ func meaningOf(state storage.State) string {
 		return " (the next run tries again)"
 	}
 	return ""
-}
-
-// findAt looks up an address as a user typed it. One with no scheme may be http too.
-func findAt[T any](typed string, find func(address string) (T, error)) (found T, err error) {
-	address, err := cleanAddress(typed)
-	if err != nil {
-		return found, err
-	}
-	found, err = find(address)
-	if errors.Is(err, storage.ErrNotFound) && !isURL(typed) {
-		found, err = find(strings.Replace(address, "https:", "http:", 1))
-	}
-	if errors.Is(err, storage.ErrNotFound) {
-		err = fmt.Errorf("%s: %w", address, storage.ErrNotFound)
-	}
-	return found, err
 }

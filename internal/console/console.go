@@ -3,6 +3,7 @@
 package console
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -25,7 +26,7 @@ type Console struct {
 	// Quiet leaves only errors on standard error.
 	Quiet bool
 
-	stdout, stderr           io.Writer
+	stdout, stderr           *stream
 	live, colour, onTerminal bool
 
 	mu sync.Mutex
@@ -33,10 +34,14 @@ type Console struct {
 	shown int
 }
 
-// New returns a Console. getenv is asked for NO_COLOR and TERM.
-func New(stdout, stderr io.Writer, getenv func(string) string) *Console {
+// New returns a Console. Once ctx has ended, it gives up on an output that
+// nobody reads. getenv is asked for NO_COLOR and TERM.
+func New(ctx context.Context, stdout, stderr io.Writer, getenv func(string) string) *Console {
 	live := IsTerminal(stderr) && getenv("TERM") != "dumb"
-	return &Console{stdout: stdout, stderr: stderr, onTerminal: IsTerminal(stdout), live: live, colour: live && getenv("NO_COLOR") == ""}
+	return &Console{
+		stdout: &stream{ctx: ctx, out: stdout}, stderr: &stream{ctx: ctx, out: stderr},
+		onTerminal: IsTerminal(stdout), live: live, colour: live && getenv("NO_COLOR") == "",
+	}
 }
 
 // IsTerminal reports whether a stream is a terminal.
@@ -131,7 +136,7 @@ func (c *Console) draw(lines []string) {
 		}
 		return
 	}
-	width, _, err := term.GetSize(int(c.stderr.(*os.File).Fd()))
+	width, _, err := term.GetSize(int(c.stderr.out.(*os.File).Fd()))
 	if err != nil || width < 2 {
 		width = 80
 	}

@@ -60,7 +60,7 @@ func TestATableAlignsWideCharactersAndStreams(t *testing.T) {
 func TestProgressIsAnOccasionalLineWithoutATerminal(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var stderr strings.Builder
-		stop := New(nil, &stderr, func(string) string { return "" }).Progress(func() []string { return []string{"one", "two"} })
+		stop := New(t.Context(), nil, &stderr, func(string) string { return "" }).Progress(func() []string { return []string{"one", "two"} })
 		time.Sleep(2*plainEvery + time.Second)
 		if stop(); stderr.String() != "one; two\none; two\n" {
 			t.Errorf("got %q", stderr.String())

@@ -2,6 +2,7 @@ package console
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -50,4 +51,18 @@ func ParseSize(text string) (int64, error) {
 		return 0, errors.New("want a size such as 512KiB, 32MiB or 1GiB")
 	}
 	return int64(size), nil
+}
+
+// ParseSince reads a date, or a duration before now.
+func ParseSince(text string) (time.Time, error) {
+	for _, layout := range []string{time.DateOnly, time.RFC3339} {
+		if date, err := time.Parse(layout, text); err == nil {
+			return date, nil
+		}
+	}
+	ago, err := ParseDuration(text)
+	if err != nil {
+		return time.Time{}, fmt.Errorf("%w, or a date such as 2026-07-06", err)
+	}
+	return time.Now().Add(-ago), nil
 }

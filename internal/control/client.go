@@ -1,178 +1,163 @@
+// Package control lets commands work on a database that another process holds.
+//
+// The holder answers on a unix socket that only its user can open. A [Client]
+// tries the socket, and else opens the file and runs the same code itself.
 package control
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"io"
-	"iter"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
 
-	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
-// Stats implements [Store].
-func (c *Client) Stats() (storage.Stats, error) {
-	return ask[storage.Stats](c.ctx, c, "stats", nothing{})
+const (
+	// writerWait is how long to wait for a writer that has no socket, such as
+	// one that is starting, or a program that embeds the crawler.
+	writerWait = 5 * time.Second
+	// readerWait is how long a writer waits for readers. Only a backup or a
+	// verification keeps the file for long.
+	readerWait = 10 * time.Minute
+)
+
+// A Client is a [service.Client] of the database at a path. It holds nothing
+// between calls, so a slow command keeps no writer out, and goes on when a
+// holder comes or goes.
+type Client struct {
+	socket *socket
+	log    service.Log
 }
 
-// URLs implements [Store].
-func (c *Client) URLs(ctx context.Context, q storage.URLQuery) iter.Seq2[storage.URL, error] {
-	return stream[storage.URL](ctx, c, "urls", q)
-}
+// Connect returns a Client. It touches no file. log, which may be nil, is told
+// the progress of a migration, which the first change to an older file starts.
+func Connect(path string, log service.Log) *Client { return &Client{newSocket(path), log} }
 
-// Why implements [Store].
-func (c *Client) Why(address string) ([]storage.URL, error) {
-	return ask[[]storage.URL](c.ctx, c, "why", address)
-}
+// Path implements [service.Client].
+func (c *Client) Path() string { return c.socket.path }
 
-// Pages implements [Store].
-func (c *Client) Pages(ctx context.Context, q storage.PageQuery) iter.Seq2[storage.Page, error] {
-	return stream[storage.Page](ctx, c, "pages", q)
-}
-
-// PageChanges implements [Store].
-func (c *Client) PageChanges(ctx context.Context, q storage.PageQuery, since storage.Cursor) iter.Seq2[storage.PageChange, error] {
-	return stream[storage.PageChange](ctx, c, "page-changes", pageChangesArgs{q, since})
-}
-
-// Page implements [Store].
-func (c *Client) Page(id storage.URLID) (storage.Page, error) {
-	return ask[storage.Page](c.ctx, c, "page", id)
-}
-
-// PageAt implements [Store].
-func (c *Client) PageAt(address string) (storage.Page, error) {
-	return ask[storage.Page](c.ctx, c, "page-at", address)
-}
-
-// Body implements [Store].
-func (c *Client) Body(digest [sha256.Size]byte) ([]byte, error) {
-	return ask[[]byte](c.ctx, c, "body", digest)
-}
-
-// Feeds implements [Store].
-func (c *Client) Feeds(ctx context.Context) iter.Seq2[storage.Feed, error] {
-	return stream[storage.Feed](ctx, c, "feeds", nothing{})
-}
-
-// Feed implements [Store].
-func (c *Client) Feed(address string) (storage.Feed, error) {
-	return ask[storage.Feed](c.ctx, c, "feed", address)
-}
-
-// Items implements [Store].
-func (c *Client) Items(ctx context.Context, q storage.ItemQuery) iter.Seq2[storage.Item, error] {
-	return stream[storage.Item](ctx, c, "items", q)
-}
-
-// ItemChanges implements [Store].
-func (c *Client) ItemChanges(ctx context.Context, after uint64) iter.Seq2[storage.ItemChange, error] {
-	return stream[storage.ItemChange](ctx, c, "item-changes", after)
-}
-
-// Item implements [Store].
-func (c *Client) Item(seq uint64) (storage.Item, error) {
-	return ask[storage.Item](c.ctx, c, "item", seq)
-}
-
-// ItemsAt implements [Store].
-func (c *Client) ItemsAt(link string) ([]storage.Item, error) {
-	return ask[[]storage.Item](c.ctx, c, "items-at", link)
-}
-
-// Revisions implements [Store].
-func (c *Client) Revisions(item storage.Item) ([]storage.Item, error) {
-	return ask[[]storage.Item](c.ctx, c, "revisions", item)
-}
-
-// Hosts implements [Store].
-func (c *Client) Hosts(ctx context.Context) iter.Seq2[storage.Host, error] {
-	return stream[storage.Host](ctx, c, "hosts", nothing{})
-}
-
-// Host implements [Store].
-func (c *Client) Host(name string) (storage.Host, error) {
-	return ask[storage.Host](c.ctx, c, "host", name)
-}
-
-// Runs implements [Store].
-func (c *Client) Runs(ctx context.Context) iter.Seq2[storage.Run, error] {
-	return stream[storage.Run](ctx, c, "runs", nothing{})
-}
-
-// Cursor implements [Store].
-func (c *Client) Cursor(name string) (storage.Cursor, error) {
-	return ask[storage.Cursor](c.ctx, c, "cursor", name)
-}
-
-// SaveCursor implements [Store].
-func (c *Client) SaveCursor(name string, cursor storage.Cursor) error {
-	_, err := ask[nothing](c.ctx, c, "save-cursor", cursorArgs{name, cursor})
-	return err
-}
-
-// Verify implements [Store].
-func (c *Client) Verify(ctx context.Context) (storage.Verification, error) {
-	return ask[storage.Verification](ctx, c, "verify", nothing{})
-}
-
-// Backup implements [Store].
-func (c *Client) Backup(w io.Writer) error {
-	for chunk, err := range stream[[]byte](c.ctx, c, "backup", nothing{}) {
-		if err == nil {
-			_, err = w.Write(chunk)
+// Do implements [service.Client]. It never creates the database.
+func (c *Client) Do(ctx context.Context, call service.Call) error {
+	if err := Require(c.Path()); err != nil {
+		return err
+	}
+	db, err := c.open(ctx, call.Kind == service.Writes, func() error {
+		err := c.socket.call(ctx, call)
+		if call.Kind == service.Reads && (errors.Is(err, errLost) || isHolderEnded(err)) {
+			return errNoHolder // It is safe to repeat.
 		}
-		if err != nil {
-			return err
-		}
+		return err
+	})
+	if db == nil {
+		return err
+	}
+	return cmp.Or(call.Local(ctx, &service.Service{DB: db}), db.Close())
+}
+
+// Require returns an error if there is no database at a path.
+func Require(path string) error {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("there is no database %s; `tiptoe crawl URL` or `tiptoe add URL` makes one, and --db names another", path)
 	}
 	return nil
 }
 
-// Close implements [Store]. A Client holds nothing between calls.
-func (c *Client) Close() error { return nil }
-
-// Progress returns how far the holder's crawler has got.
-func (c *Client) Progress() (crawler.Progress, error) {
-	return ask[crawler.Progress](c.ctx, c, "progress", nothing{})
+func isHolderEnded(err error) bool {
+	e, ok := errors.AsType[*service.Error](err)
+	return ok && *e == *errHolderEnded
 }
 
-// Add implements [Poller].
-func (c *Client) Add(ctx context.Context, options crawler.AddOptions) (crawler.PollSummary, error) {
-	return follow(stream[pollEvent](ctx, c, "add", options), options.OnFeed)
+// A Holder is the process that holds a database.
+type Holder struct {
+	PID     int
+	Command string
+	// Serves says that it is a server, which fetches for other commands.
+	Serves bool
 }
 
-// Poll implements [Poller].
-func (c *Client) Poll(ctx context.Context, options crawler.PollOptions) (crawler.PollSummary, error) {
-	return follow(stream[pollEvent](ctx, c, "poll", options), options.OnFeed)
+// A HeldError says that another process holds a database.
+type HeldError struct {
+	Path   string
+	Holder Holder
 }
 
-func follow(events iter.Seq2[pollEvent, error], onFeed func(crawler.PollResult)) (summary crawler.PollSummary, _ error) {
-	for event, err := range events {
-		switch {
-		case err != nil:
-			return summary, err
-		case event.Result == nil:
-			summary = event.Summary
-		case onFeed != nil:
-			onFeed(*event.Result)
+func (e *HeldError) Error() string {
+	step := "wait for it to end"
+	if e.Holder.Serves {
+		step = "stop that server first"
+	}
+	return fmt.Sprintf("database %s is held by `tiptoe %s`, process %d; %s, or choose another file with --db", e.Path, e.Holder.Command, e.Holder.PID, step)
+}
+
+func (e *HeldError) Unwrap() error { return storage.ErrLocked }
+
+// Hold opens a database for writing, and creates it if need be. If another
+// tiptoe holds it, the error is a [*HeldError] at once.
+func Hold(ctx context.Context, path string, log service.Log) (*storage.DB, error) {
+	c := Connect(path, log)
+	return c.open(ctx, true, func() error {
+		holder, err := c.socket.holder(ctx)
+		if errors.Is(err, errLost) {
+			return errNoHolder
+		} else if err != nil {
+			return err
+		}
+		return &HeldError{path, holder}
+	})
+}
+
+// open calls askHolder and, if no holder answers, opens the file. It returns
+// no database if one does. A holder has its lock a moment before it has its
+// socket, so the two are tried in turn.
+func (c *Client) open(ctx context.Context, write bool, askHolder func() error) (*storage.DB, error) {
+	opener := storage.OpenReadOnly
+	if write {
+		opener = func(path string) (*storage.DB, error) {
+			return storage.OpenContext(ctx, path, storage.OpenOptions{OnMigration: c.migrationLogger()})
 		}
 	}
-	return summary, nil
+	started := time.Now()
+	for writerSince := started; ctx.Err() == nil; {
+		asked := askHolder()
+		if asked != nil && ctx.Err() != nil {
+			break
+		}
+		if !errors.Is(asked, errNoHolder) {
+			return nil, asked
+		}
+		db, err := opener(c.Path())
+		if !errors.Is(err, storage.ErrLocked) {
+			return db, err
+		}
+		if write && time.Since(started) < readerWait && c.onlyReaders() {
+			writerSince = time.Now()
+		}
+		if time.Since(writerSince) > writerWait {
+			return nil, fmt.Errorf("%w, such as another version of tiptoe; try again when it has ended", err)
+		}
+	}
+	return nil, context.Cause(ctx)
 }
 
-// Remove implements [Poller].
-func (c *Client) Remove(ctx context.Context, addresses []string, purge bool) error {
-	_, err := ask[nothing](ctx, c, "remove", removeArgs{addresses, purge})
-	return err
+// onlyReaders reports whether no writer has the file.
+func (c *Client) onlyReaders() bool {
+	db, err := storage.OpenReadOnly(c.Path())
+	return err == nil && db.Close() == nil
 }
 
-// Download implements [Poller].
-func (c *Client) Download(ctx context.Context, address string) ([]byte, error) {
-	return ask[[]byte](ctx, c, "download", address)
-}
-
-// FindIcons implements [Poller].
-func (c *Client) FindIcons(ctx context.Context, options crawler.IconOptions) ([]storage.Icon, error) {
-	return ask[[]storage.Icon](ctx, c, "find-icons", options)
+// migrationLogger notes the end of each step of a migration, and its progress every few seconds.
+func (c *Client) migrationLogger() func(storage.MigrationProgress) {
+	const every = 2 * time.Second
+	last := time.Now()
+	return func(p storage.MigrationProgress) {
+		if c.log != nil && (p.Done == p.Total || time.Since(last) > every) {
+			last = time.Now()
+			c.log.Note("Upgrading %s: %s, %d of %d.", c.Path(), p.Step, p.Done, p.Total)
+		}
+	}
 }

@@ -1,14 +1,23 @@
 package control_test
 
 import (
+	"context"
 	"errors"
+	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"go.uber.org/goleak"
 
+	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/internal/control"
+	"github.com/tiptoe/tiptoe/internal/service"
+	"github.com/tiptoe/tiptoe/internal/testweb"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -21,44 +30,112 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// hold plays a command that holds a database, and saves a cursor in it.
-func hold(t *testing.T, path string, seq uint64) (end func()) {
+// hold plays a command that holds a database, with a crawler.
+func hold(t *testing.T, path string) (svc *service.Service, end func()) {
 	t.Helper()
-	db, err := control.Hold(t.Context(), path)
+	db, err := control.Hold(t.Context(), path, nil)
 	check(t, err)
-	check(t, db.SaveCursor("reader", storage.Cursor{All: seq}))
-	server, err := control.Listen(db, "crawl", control.Services{})
+	config := crawler.DefaultConfig()
+	config.Delay, config.Timeout = 0, time.Minute
+	c, err := crawler.New(db, config)
 	check(t, err)
-	return func() { check(t, errors.Join(server.Close(), db.Close())) }
+	svc = &service.Service{DB: db, Crawler: c}
+	server, err := control.Listen(svc, "crawl")
+	check(t, err)
+	end = sync.OnceFunc(func() {
+		server.Close()
+		check(t, errors.Join(c.Close(), db.Close()))
+	})
+	t.Cleanup(end)
+	return svc, end
 }
 
 func TestASecondHolderIsToldOfTheFirst(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "test.db")
-	defer hold(t, path, 1)()
-	_, err := control.Hold(t.Context(), path)
-	if held, ok := errors.AsType[*control.HeldError](err); !ok || held.Client.Holder.PID != os.Getpid() {
+	hold(t, path)
+	_, err := control.Hold(t.Context(), path, nil)
+	if held, ok := errors.AsType[*control.HeldError](err); !ok || held.Holder.PID != os.Getpid() {
 		t.Errorf("got %v", err)
 	}
 }
 
-func TestAReaderOutlivesTheHolder(t *testing.T) {
+func TestAListGoesOnWhileHoldersComeAndGo(t *testing.T) {
+	const hosts = 3500
 	path := filepath.Join(t.TempDir(), "test.db")
-	end := hold(t, path, 1)
-	store, err := control.Read(t.Context(), path)
-	check(t, err)
-	defer store.Close()
-	wantCursor := func(when string, want uint64) {
-		t.Helper()
-		if got, err := store.Cursor("reader"); err != nil || got.All != want {
-			t.Errorf("%s: got %d and %v, want %d", when, got.All, err, want)
+	svc, end := hold(t, path)
+	check(t, svc.DB.Update(func(tx *storage.Tx) error {
+		for i := range hosts {
+			tx.PutHost(storage.Host{Name: fmt.Sprintf("%04d.test", i)})
+		}
+		return nil
+	}))
+	seen := 0
+	for host, err := range service.Each(t.Context(), control.Connect(path, nil), service.Hosts{}) {
+		if want := fmt.Sprintf("%04d.test", seen); err != nil || host.Name != want {
+			t.Fatalf("got %q and %v, want %q", host.Name, err, want)
+		}
+		switch seen++; seen {
+		case 500:
+			end()
+		case 1500:
+			hold(t, path) // The reader is in the middle of its list, and has no lock.
 		}
 	}
-	wantCursor("beside the holder", 1)
-	end()
-	wantCursor("once it has ended", 1)
-	if _, err := store.Feed("http://a.test/"); !errors.Is(err, storage.ErrNotFound) {
-		t.Errorf("an unknown feed: got %v", err)
+	if seen != hosts {
+		t.Errorf("got %d hosts", seen)
 	}
-	defer hold(t, path, 2)()
-	wantCursor("beside the next holder", 2)
+}
+
+func TestCommandsAndErrorsAreTheSameWithAndWithoutAHolder(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "test.db")
+	c := control.Connect(path, nil)
+	if _, err := service.Apply(t.Context(), c, service.Prune{}); err == nil || control.Require(path) == nil {
+		t.Fatalf("a command made a database: %v", err)
+	}
+	svc, end := hold(t, path)
+	check(t, svc.DB.Update(func(tx *storage.Tx) error {
+		tx.PutFeed(storage.Feed{URL: "http://a.test/"})
+		return nil
+	}))
+	for _, name := range []string{"held", "free"} {
+		edit := service.EditFeed{Feed: service.Feed{URL: "a.test"}, Settings: service.FeedSettings{Name: &name}}
+		_, err := service.Apply(t.Context(), c, edit)
+		check(t, err)
+		if feed, err := service.Get(t.Context(), c, edit.Feed); err != nil || feed.Name != name {
+			t.Errorf("%s: got %q and %v", name, feed.Name, err)
+		}
+		if _, err := service.Get(t.Context(), c, service.Feed{URL: "b.test"}); !errors.Is(err, storage.ErrNotFound) {
+			t.Errorf("%s, an unknown feed: got %v", name, err)
+		}
+		if _, err := service.Get(t.Context(), c, service.Why{URL: "ftp://a.test/"}); service.KindOf(err) != service.Invalid {
+			t.Errorf("%s, a bad address: got %v", name, err)
+		}
+		end()
+	}
+}
+
+func TestAnInterruptedJobStillSendsItsResult(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "test.db")
+	hold(t, path)
+	site := testweb.New(t, testweb.Routes{"/quick": testweb.Feed(testweb.Post("1"))})
+	slow := testweb.New(t, testweb.Routes{"/slow": func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }})
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	poll := service.Poll{Options: crawler.PollOptions{Only: []crawler.Subscription{
+		{URL: site.At("/quick")}, {URL: strings.Replace(slow.At("/slow"), "127.0.0.1", "localhost", 1)},
+	}}}
+	summary, err := service.Run(ctx, control.Connect(path, nil), poll, func(crawler.PollResult) { interrupt() })
+	if !errors.Is(err, context.Canceled) || summary.Ending != storage.EndInterrupted || summary.Items != 1 {
+		t.Errorf("got %+v and %v", summary, err)
+	}
+}
+
+func TestAWriterWaitsForAReader(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "test.db")
+	_, end := hold(t, path)
+	end()
+	reader, err := storage.OpenReadOnly(path)
+	check(t, err)
+	time.AfterFunc(1500*time.Millisecond, func() { reader.Close() }) // Longer than storage's own wait.
+	hold(t, path)
 }

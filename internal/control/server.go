@@ -1,50 +1,52 @@
 package control
 
 import (
-	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"log"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
+	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/tiptoe/tiptoe/crawler"
-	"github.com/tiptoe/tiptoe/storage"
+	"github.com/tiptoe/tiptoe/internal/service"
 )
 
 const (
-	maxCalls       = 32
 	maxRequestSize = 64 << 20
 	requestWait    = 10 * time.Second
-	// Close lets the calls under way go on for this long.
+	// Close gives the calls under way this long to answer.
 	closeGrace = 3 * time.Second
 )
 
-// Services are what a holder offers beyond its Store. Each may be nil.
-type Services struct {
-	Poller   Poller
-	Searcher Searcher
-	Progress func() crawler.Progress
-}
-
 // A Server answers for a database that this process holds.
 type Server struct {
-	listener net.Listener
-	methods  map[string]method
+	service  *service.Service
+	handlers map[string]service.Handler
 	codec    codec
-	calls    sync.WaitGroup
-	abort    context.CancelFunc
+	http     *http.Server
+	stopAll  context.CancelCauseFunc
+	// open is read-locked by each call, so that Close can wait for them.
+	open    sync.RWMutex
+	serving sync.WaitGroup
+
+	lastCall atomic.Uint64
+	// stops holds the context.CancelFunc of each call under way, by its number.
+	stops sync.Map
 }
 
-// Listen starts answering for db, which must be open for writing. command
-// names the holder to those who ask.
-func Listen(db *storage.DB, command string, services Services) (*Server, error) {
-	beside, elsewhere := socketPaths(db.Path())
+// Listen starts answering for a service, whose database must be open for
+// writing. command names the holder to those who ask.
+func Listen(svc *service.Service, command string) (*Server, error) {
+	beside, elsewhere := socketPaths(svc.Path())
 	listener, err := listen(beside)
 	if err != nil {
 		folder := filepath.Dir(elsewhere)
@@ -55,10 +57,22 @@ func Listen(db *storage.DB, command string, services Services) (*Server, error) 
 			return nil, err
 		}
 	}
-	ctx, abort := context.WithCancel(context.Background())
-	holder := Holder{PID: os.Getpid(), Command: command, Polls: services.Poller != nil}
-	s := &Server{listener: listener, methods: methodsOf(db, holder, services), codec: newCodec(), abort: abort}
-	s.calls.Go(func() { s.accept(ctx) })
+	ctx, stopAll := context.WithCancelCause(context.Background())
+	s := &Server{service: svc, handlers: service.Handlers(), codec: newCodec(), stopAll: stopAll}
+	holder := Holder{PID: os.Getpid(), Command: command, Serves: svc.Observer != nil}
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST "+holderPath, func(w http.ResponseWriter, _ *http.Request) { _ = s.codec.NewEncoder(w).Encode(holder) })
+	mux.HandleFunc("POST "+callPath+"{name}", s.call)
+	mux.HandleFunc("POST "+stopPath+"{number}", func(_ http.ResponseWriter, r *http.Request) {
+		if stop, ok := s.stops.Load(r.PathValue("number")); ok {
+			stop.(context.CancelFunc)()
+		}
+	})
+	s.http = &http.Server{
+		Handler: mux, BaseContext: func(net.Listener) context.Context { return ctx },
+		ReadHeaderTimeout: requestWait, ErrorLog: log.New(io.Discard, "", 0),
+	}
+	s.serving.Go(func() { _ = s.http.Serve(listener) })
 	return s, nil
 }
 
@@ -77,74 +91,58 @@ func listen(path string) (net.Listener, error) {
 	return listener, nil
 }
 
-// Close removes the socket, and waits briefly for the calls under way.
-func (s *Server) Close() error {
-	err := s.listener.Close()
-	grace := time.AfterFunc(closeGrace, s.abort)
-	s.calls.Wait()
-	grace.Stop()
-	s.abort()
-	return err
-}
-
-func (s *Server) accept(ctx context.Context) {
-	slots := make(chan struct{}, maxCalls)
-	for {
-		slots <- struct{}{}
-		conn, err := s.listener.Accept()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		}
-		s.calls.Go(func() {
-			defer func() { <-slots }()
-			if err != nil {
-				time.Sleep(time.Second) // Out of descriptors, most likely. The slot slows the retries.
-				return
-			}
-			s.answer(ctx, conn)
-		})
-	}
-}
-
-func (s *Server) answer(ctx context.Context, conn net.Conn) {
-	ctx, cancel := context.WithCancel(ctx)
+// Close removes the socket, interrupts the calls under way, and waits for them.
+func (s *Server) Close() {
+	s.stopAll(errHolderEnded)
+	ctx, cancel := context.WithTimeout(context.Background(), closeGrace)
 	defer cancel()
-	context.AfterFunc(ctx, func() { _ = conn.Close() })
+	_ = s.http.Shutdown(ctx) // Callers that do not read their answers are cut off next.
+	_ = s.http.Close()
+	s.serving.Wait()
+	s.open.Lock()
+}
 
-	var r request
-	_ = conn.SetReadDeadline(time.Now().Add(requestWait))
-	if s.codec.NewDecoder(io.LimitReader(conn, maxRequestSize)).Decode(&r) != nil {
+var errHolderEnded = &service.Error{Kind: service.Unavailable, Message: "the process that held the database was stopped; run the command again"}
+
+func (s *Server) call(w http.ResponseWriter, r *http.Request) {
+	handler, known := s.handlers[r.PathValue("name")]
+	if !known {
+		http.NotFound(w, r)
 		return
 	}
-	_ = conn.SetReadDeadline(time.Time{})
-	s.calls.Go(func() {
-		_, _ = conn.Read(make([]byte, 1)) // Returns when the caller goes away.
-		cancel()
-	})
+	request, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestSize))
+	if !s.open.TryRLock() {
+		return
+	}
+	defer s.open.RUnlock()
+	ctx, stop := context.WithCancel(r.Context())
+	defer stop()
+	number := strconv.FormatUint(s.lastCall.Add(1), 10)
+	s.stops.Store(number, stop)
+	defer s.stops.Delete(number)
 
-	out := &replies{s.codec, bufio.NewWriter(conn)}
-	err := errVersion
-	if call, known := s.methods[r.Method]; known && r.Protocol == protocol {
-		err = call(ctx, r.Args, out)
+	// Writes fail only if the caller has gone, and then ctx ends.
+	out, frames := http.NewResponseController(w), s.codec.NewEncoder(w)
+	w.Header().Set(callHeader, number)
+	_ = out.Flush()
+	var result any
+	if err == nil {
+		decode := func(into any) error { return s.codec.Unmarshal(request, into) }
+		result, err = handler.Serve(ctx, s.service, decode, func(event any) {
+			_ = frames.Encode(s.frame(event, nil, false))
+			_ = out.Flush()
+		})
 	}
-	if s.codec.NewEncoder(out.buffer).Encode(reply{End: true, Error: toRemote(err)}) == nil {
-		_ = out.buffer.Flush()
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
 	}
+	_ = frames.Encode(s.frame(result, err, true))
 }
 
-// replies is the way back to a caller.
-type replies struct {
-	codec  codec
-	buffer *bufio.Writer
-}
-
-func send[R any](out *replies, value R) error {
-	encoded, err := out.codec.Marshal(value)
-	if err != nil {
-		return err
+func (s *Server) frame(value any, err error, last bool) frame {
+	encoded, encodeErr := s.codec.Marshal(value)
+	if err = cmp.Or(err, encodeErr); err != nil {
+		return frame{encoded, true, &service.Error{Kind: service.KindOf(err), Message: err.Error()}}
 	}
-	return out.codec.NewEncoder(out.buffer).Encode(reply{Value: encoded})
+	return frame{encoded, last, nil}
 }
-
-// Write sends bytes as a reply of their own.
-func (out *replies) Write(p []byte) (int, error) { return len(p), send(out, p) }

@@ -10,45 +10,27 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 
-	"github.com/tiptoe/tiptoe/storage"
+	"github.com/tiptoe/tiptoe/internal/service"
 )
 
-// A connection carries one request, and then replies up to one that has End set.
-
-// protocol rises with any change that an older peer would misread.
-const protocol = 1
+// The socket speaks HTTP. A call is a POST to callPath and the request's name,
+// with the request in CBOR. The answer is a stream of frames.
+const (
+	// The number in the paths rises with any change that an older peer would misread.
+	holderPath = "/2/holder"
+	callPath   = "/2/call/"
+	// A POST to stopPath and a call's number interrupts the call, which still answers.
+	stopPath   = "/2/stop/"
+	callHeader = "Tiptoe-Call"
+)
 
 var errVersion = errors.New("its holder is another version of tiptoe; restart that, or use its binary")
 
-type request struct {
-	Protocol int
-	Method   string
-	Args     cbor.RawMessage
-}
-
-type reply struct {
+// A frame is an event or, if Last is set, the call's result and error.
+type frame struct {
 	Value cbor.RawMessage `cbor:",omitempty"`
-	End   bool            `cbor:",omitempty"`
-	Error *remoteError    `cbor:",omitempty"`
-}
-
-// A remoteError is an error that has crossed the socket.
-type remoteError struct {
-	Message           string
-	NotFound, Version bool
-}
-
-func toRemote(err error) *remoteError {
-	if err == nil {
-		return nil
-	}
-	return &remoteError{err.Error(), errors.Is(err, storage.ErrNotFound), errors.Is(err, errVersion)}
-}
-
-func (e *remoteError) Error() string { return e.Message }
-
-func (e *remoteError) Is(target error) bool {
-	return e.NotFound && target == storage.ErrNotFound || e.Version && target == errVersion
+	Last  bool            `cbor:",omitempty"`
+	Error *service.Error  `cbor:",omitempty"`
 }
 
 type codec struct {

@@ -10,21 +10,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tiptoe/tiptoe/crawler"
-	"github.com/tiptoe/tiptoe/storage"
+	"github.com/tiptoe/tiptoe/internal/service"
 )
-
-// A Log takes messages for the person who runs the server.
-type Log interface {
-	Note(format string, args ...any)
-	Warn(format string, args ...any)
-}
 
 // Config says what a Daemon works on. Lists, PruneAfter and OnFeed may be zero.
 type Config struct {
-	DB      *storage.DB
-	Crawler *crawler.Crawler
-	Index   *Index
-	Log     Log
+	// Service has a Crawler and an Index.
+	Service *service.Service
+	Log     service.Log
 
 	Lists *Lists
 	// MinInterval is the crawler's, by which polls are gathered into runs.
@@ -36,10 +29,10 @@ type Config struct {
 	OnFeed func(crawler.PollResult)
 }
 
-// A Daemon does a server's work in the background. It stands in for its crawler,
-// so that it learns of each change that a command or the reader makes.
+// A Daemon does a server's work in the background. It is its service's
+// [service.Observer], and so learns of each change that a command or the reader makes.
 type Daemon struct {
-	*crawler.Crawler
+	service    *service.Service
 	config     Config
 	schedule   *schedule
 	thumbnails *thumbnailQueue
@@ -49,12 +42,14 @@ type Daemon struct {
 	textLeft signal
 }
 
-// New returns a Daemon, which does nothing until Run.
+// New returns a Daemon that observes the service. It does nothing until Run.
 func New(config Config) *Daemon {
-	return &Daemon{
-		Crawler: config.Crawler, config: config, schedule: newSchedule(config.MinInterval),
+	d := &Daemon{
+		service: config.Service, config: config, schedule: newSchedule(config.MinInterval),
 		thumbnails: newThumbnailQueue(), pruneSoon: newSignal(), textLeft: newSignal(),
 	}
+	d.service.Observer = d
+	return d
 }
 
 // Run works until ctx ends, and then returns nil once all its work has stopped.
@@ -70,10 +65,29 @@ func (d *Daemon) Run(ctx context.Context) error {
 	return nil
 }
 
-// itemsChanged starts the upkeep that follows a change to the items.
-func (d *Daemon) itemsChanged() {
+// ItemsChanged starts the work that follows a change to the items.
+func (d *Daemon) ItemsChanged() {
 	d.pruneSoon.raise()
-	d.config.Index.Refresh()
+	d.service.Index.Refresh()
+}
+
+// FeedsChanged has the schedule read the feeds again.
+func (d *Daemon) FeedsChanged() { d.schedule.lookNow() }
+
+// BeginPoll leaves the first fetch of a subscription to the command that makes it.
+func (d *Daemon) BeginPoll(subscriptions []crawler.Subscription) (onFeed func(crawler.PollResult), end func(crawler.PollSummary)) {
+	var addresses []string
+	for _, s := range subscriptions {
+		if clean, err := service.CleanAddress(s.URL); err == nil {
+			addresses = append(addresses, clean)
+		}
+	}
+	release := d.schedule.reserve(addresses)
+	onFeed, finish := d.watch(nil)
+	return onFeed, func(summary crawler.PollSummary) {
+		finish(summary)
+		release()
+	}
 }
 
 // A signal wakes one goroutine. Those raised while it is busy count as one.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/internal/search"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/internal/testweb"
 	"github.com/tiptoe/tiptoe/storage"
 )
@@ -69,17 +70,16 @@ func start(t *testing.T, config Config, sites map[string]*testweb.Site) (d *Daem
 	for host, site := range sites {
 		rules.ConnectTo[host] = site.Address()
 	}
-	c, err := crawler.New(config.DB, rules)
+	c, err := crawler.New(config.Service.DB, rules)
 	must(t, err)
-	index, err := search.Open(config.DB.Path(), config.DB)
+	config.Log = &journal{}
+	index, err := service.StartIndex(config.Service.DB, config.Log)
 	must(t, err)
-	config.Crawler, config.Log = c, &journal{}
-	config.Index = NewIndex(index, config.Log)
+	config.Service.Crawler, config.Service.Index = c, index
 	d = New(config)
 
 	ctx, cancel := context.WithCancel(t.Context())
 	var running sync.WaitGroup
-	running.Go(func() { config.Index.Run(ctx) })
 	running.Go(func() {
 		if err := d.Run(ctx); err != nil {
 			t.Error(err)
@@ -105,7 +105,7 @@ func eventually(t *testing.T, what string, done func() bool) {
 }
 
 func addLater(t *testing.T, d *Daemon, subscription crawler.Subscription) {
-	_, err := d.Add(t.Context(), crawler.AddOptions{Subscriptions: []crawler.Subscription{subscription}, NoFetch: true})
+	_, err := service.Run(t.Context(), d.service, service.Add{Options: crawler.AddOptions{Subscriptions: []crawler.Subscription{subscription}, NoFetch: true}}, nil)
 	must(t, err)
 }
 
@@ -120,11 +120,11 @@ func TestFeedsArePolledAsTheyFallDuePastASlowHost(t *testing.T) {
 	slow := testweb.New(t, testweb.Routes{"/feed": func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }})
 	quick := testweb.New(t, testweb.Routes{"/feed": testweb.InTurn(testweb.Feed(testweb.Post("kettle")), testweb.Feed(testweb.Post("teapot")))})
 	db := openDB(t)
-	d, stop := start(t, Config{DB: db, MinInterval: 100 * time.Millisecond}, map[string]*testweb.Site{"slow.example": slow, "quick.example": quick})
-	_, err := d.Add(t.Context(), crawler.AddOptions{NoFetch: true, Subscriptions: []crawler.Subscription{{URL: "http://slow.example/feed"}, {URL: "http://quick.example/feed"}}})
+	d, stop := start(t, Config{Service: &service.Service{DB: db}, MinInterval: 100 * time.Millisecond}, map[string]*testweb.Site{"slow.example": slow, "quick.example": quick})
+	_, err := service.Run(t.Context(), d.service, service.Add{Options: crawler.AddOptions{NoFetch: true, Subscriptions: []crawler.Subscription{{URL: "http://slow.example/feed"}, {URL: "http://quick.example/feed"}}}}, nil)
 	must(t, err)
 	eventually(t, "the second poll, and its item in the index", func() bool {
-		results, err := d.config.Index.Search(t.Context(), search.Query{Text: "teapot"})
+		results, err := d.service.Index.Search(t.Context(), search.Query{Text: "teapot"})
 		return err == nil && results.Total == 1
 	})
 	stop()
@@ -141,7 +141,7 @@ func TestAnIdleDaemonWritesNothing(t *testing.T) {
 	config := func() Config {
 		lists, err := ReadLists([]string{list}, nil, &journal{})
 		must(t, err)
-		return Config{DB: db, Lists: lists, PruneAfter: time.Hour, Thumbnails: true}
+		return Config{Service: &service.Service{DB: db}, Lists: lists, PruneAfter: time.Hour, Thumbnails: true}
 	}
 	_, stop := start(t, config(), nil)
 	eventually(t, "the poll and the look for a thumbnail", func() bool {
@@ -167,7 +167,7 @@ func TestOldItemsArePrunedAsTheyArrive(t *testing.T) {
 	t.Parallel()
 	site := testweb.New(t, testweb.Routes{"/feed": testweb.Feed(testweb.Item{Title: "Old", Date: "Mon, 01 Jan 2001 00:00:00 GMT"}, testweb.Item{Title: "New"})})
 	db := openDB(t)
-	d, _ := start(t, Config{DB: db, PruneAfter: 24 * time.Hour}, nil)
+	d, _ := start(t, Config{Service: &service.Service{DB: db}, PruneAfter: 24 * time.Hour}, nil)
 	addLater(t, d, crawler.Subscription{URL: site.At("/feed")})
 	eventually(t, "the prune", func() bool { return d.config.Log.(*journal).has("Pruned 1 item") })
 	if count := itemCount(t, db); count != 1 {
@@ -183,7 +183,7 @@ func TestAnArticleIsFetchedOnceForItsTextAndItsThumbnail(t *testing.T) {
 		"/a.gif": testweb.Text("GIF89a"),
 	})
 	db := openDB(t)
-	d, _ := start(t, Config{DB: db, Thumbnails: true}, nil)
+	d, _ := start(t, Config{Service: &service.Service{DB: db}, Thumbnails: true}, nil)
 	addLater(t, d, crawler.Subscription{URL: site.At("/feed"), FullText: true})
 	eventually(t, "the thumbnail", func() bool {
 		_, err := db.Thumbnail(1)
@@ -201,6 +201,6 @@ func TestAListAtAURLIsFollowed(t *testing.T) {
 	lists, err := ReadLists([]string{site.At("/missing"), site.At("/list")}, nil, &journal{})
 	must(t, err)
 	db := openDB(t)
-	start(t, Config{DB: db, Lists: lists}, nil)
+	start(t, Config{Service: &service.Service{DB: db}, Lists: lists}, nil)
 	eventually(t, "the item, and the warning", func() bool { return itemCount(t, db) == 1 && lists.log.(*journal).has("HTTP 404") })
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/internal/lists"
+	"github.com/tiptoe/tiptoe/internal/service"
 )
 
 const (
@@ -32,7 +33,7 @@ const (
 // Lists are the lists of subscriptions that a Daemon follows.
 type Lists struct {
 	sources []*source
-	log     Log
+	log     service.Log
 }
 
 // A source is one list, as it was when last sound.
@@ -52,7 +53,7 @@ type source struct {
 
 // ReadLists reads the lists that are files or, for "-", stdin. Those that are
 // URLs are left for the Daemon to download.
-func ReadLists(names []string, stdin io.Reader, log Log) (*Lists, error) {
+func ReadLists(names []string, stdin io.Reader, log service.Log) (*Lists, error) {
 	l := &Lists{log: log}
 	for _, name := range names {
 		s := &source{name: name}
@@ -167,7 +168,7 @@ func loses(before, after lists.List) bool {
 // download returns a URL's list, and plans the next download.
 func (d *Daemon) download(ctx context.Context, s *source) (lists.List, error) {
 	s.readAt = time.Now().Add(downloadRetry)
-	data, err := d.Download(ctx, s.url)
+	data, err := d.service.Crawler.Download(ctx, s.url)
 	if err != nil {
 		return lists.List{}, err
 	}

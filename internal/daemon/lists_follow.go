@@ -75,7 +75,7 @@ func (d *Daemon) applyLists(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	changes, err := applyEntries(d.config.DB, feeds, entries, whole)
+	changes, err := applyEntries(d.service.DB, feeds, entries, whole)
 	if changes.spared > 0 {
 		d.config.Log.Warn("keeping %s that no list names, since a list is unread or has a new faulty line", console.Count(changes.spared, "subscription"))
 	}

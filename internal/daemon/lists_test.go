@@ -13,6 +13,7 @@ import (
 
 	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/internal/lists"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/internal/testweb"
 	"github.com/tiptoe/tiptoe/storage"
 )
@@ -50,7 +51,9 @@ func followFile(t *testing.T, content string) listRig {
 	l, err := ReadLists([]string{g.path}, nil, g.log)
 	must(t, err)
 	ended := make(chan error)
-	go func() { ended <- New(Config{DB: g.db, Lists: l, Log: g.log}).followLists(t.Context()) }()
+	go func() {
+		ended <- New(Config{Service: &service.Service{DB: g.db}, Lists: l, Log: g.log}).followLists(t.Context())
+	}()
 	t.Cleanup(func() {
 		if err := <-ended; !errors.Is(err, context.Canceled) {
 			t.Errorf("it ended with %v", err)
@@ -125,7 +128,7 @@ func TestTheListRemovesOnlyWhatItAloneAdded(t *testing.T) {
 		t.Helper()
 		l, err := ReadLists([]string{"-"}, strings.NewReader(list), &journal{})
 		must(t, err)
-		must(t, New(Config{DB: db, Lists: l, Log: l.log}).applyLists(t.Context()))
+		must(t, New(Config{Service: &service.Service{DB: db}, Lists: l, Log: l.log}).applyLists(t.Context()))
 		if got := subscriptions(t, db); got != want {
 			t.Fatalf("subscribed to %q, want %q", got, want)
 		}
@@ -145,7 +148,7 @@ func TestASiteInTheListStaysTiedToItsFeed(t *testing.T) {
 	must(t, err)
 	defer c.Close()
 	apply := func(entries ...lists.Entry) (feed storage.Feed, changed bool) {
-		feeds, err := New(Config{DB: db}).feeds(t.Context())
+		feeds, err := New(Config{Service: &service.Service{DB: db}}).feeds(t.Context())
 		must(t, err)
 		if _, err = applyEntries(db, feeds, entries, true); !errors.Is(err, errUnchanged) {
 			must(t, err)

@@ -48,7 +48,7 @@ func (d *Daemon) finishText(ctx context.Context) error {
 }
 
 func (d *Daemon) feeds(ctx context.Context) (feeds []storage.Feed, _ error) {
-	for feed, err := range d.config.DB.Feeds(ctx) {
+	for feed, err := range d.service.DB.Feeds(ctx) {
 		if err != nil {
 			return nil, err
 		}
@@ -69,7 +69,7 @@ func (d *Daemon) poll(ctx context.Context, due []storage.FeedID) error {
 			d.config.OnFeed(result)
 		}
 	})
-	summary, err := d.Crawler.Poll(ctx, crawler.PollOptions{Among: due, OnFeed: onFeed})
+	summary, err := d.service.Crawler.Poll(ctx, crawler.PollOptions{Among: due, OnFeed: onFeed})
 	finish(summary)
 	// These were removed, merged into another feed or polled by a command meanwhile.
 	for id := range unreported {
@@ -81,14 +81,14 @@ func (d *Daemon) poll(ctx context.Context, due []storage.FeedID) error {
 // watch returns an OnFeed that starts the upkeep of new items and then calls
 // next, if any. Call finish when the poll has returned.
 func (d *Daemon) watch(next func(crawler.PollResult)) (onFeed func(crawler.PollResult), finish func(crawler.PollSummary)) {
-	var fresh []thumbnailWish
+	var fresh []thumbnailRequest
 	onFeed = func(result crawler.PollResult) {
 		if len(result.New)+result.Updated > 0 {
-			d.itemsChanged()
+			d.ItemsChanged()
 		}
-		if wishes := d.wishesFor(result.New); len(fresh) < maxWishes {
-			d.thumbnails.add(wishes)
-			fresh = append(fresh, wishes...)
+		if requests := d.thumbnailRequests(result.New); len(fresh) < maxQueued {
+			d.thumbnails.add(requests)
+			fresh = append(fresh, requests...)
 		}
 		if next != nil {
 			next(result)
@@ -99,7 +99,7 @@ func (d *Daemon) watch(next func(crawler.PollResult)) (onFeed func(crawler.PollR
 			d.textLeft.raise()
 		}
 		if summary.Articles+summary.ArticlesFailed > 0 {
-			d.itemsChanged()
+			d.ItemsChanged()
 			d.thumbnails.add(fresh) // They were waiting for their articles.
 		}
 	}

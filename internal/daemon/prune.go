@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tiptoe/tiptoe/internal/console"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -21,20 +22,19 @@ func (d *Daemon) prune(ctx context.Context) error {
 	}
 	for more := true; more; more = sleep(ctx, pruneRest) && d.pruneSoon.await(ctx, min(pruneEvery, age)) {
 		before := time.Now().Add(-age)
-		doomed, err := d.config.DB.Prunable(before)
+		expired, err := service.Get(ctx, d.service, service.Prunable{Before: before})
 		if err != nil {
 			return err
 		}
-		if doomed == (storage.Pruned{}) {
+		if expired == (storage.Pruned{}) {
 			continue
 		}
-		pruned, err := d.config.DB.Prune(ctx, before)
+		pruned, err := service.Apply(ctx, d.service, service.Prune{Before: before})
 		if err != nil {
 			return err
 		}
 		if pruned.Items > 0 {
 			d.config.Log.Note("Pruned %s from before %s.", console.Count(pruned.Items, "item"), console.When(before))
-			d.config.Index.Refresh()
 		}
 	}
 	return nil

@@ -59,17 +59,17 @@ func TestAFeedThatStaysDueRests(t *testing.T) {
 
 func TestThumbnailHostsTakeTurns(t *testing.T) {
 	q := newThumbnailQueue()
-	for seq := range uint64(wishesPerTurn + 1) {
-		q.add([]thumbnailWish{{"many", seq}, {"many", seq}})
+	for seq := range uint64(itemsPerTurn + 1) {
+		q.add([]thumbnailRequest{{"many", seq}, {"many", seq}})
 	}
-	q.add([]thumbnailWish{{"few", 100}})
+	q.add([]thumbnailRequest{{"few", 100}})
 	var turns []int
 	for len(q.turns) > 0 {
 		host := <-q.turns
 		turns = append(turns, len(q.take(host)))
 		q.endTurn(host)
 	}
-	if !slices.Equal(turns, []int{wishesPerTurn, 1, 1}) || len(q.byHost)+len(q.queued) != 0 {
+	if !slices.Equal(turns, []int{itemsPerTurn, 1, 1}) || len(q.byHost)+len(q.queued) != 0 {
 		t.Errorf("turns of %v left %v", turns, q.byHost)
 	}
 }

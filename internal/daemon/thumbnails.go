@@ -16,16 +16,16 @@ import (
 const (
 	// Thumbnails are fetched unasked for this many of the newest items: of each
 	// poll of a feed, and of the timeline at the start. Others wait until shown.
-	newestWished = 60
-	// maxWishes bounds the queue. What is dropped is wished for again when shown.
-	maxWishes = 10_000
+	newestFetched = 60
+	// maxQueued bounds the queue. What is dropped is queued again when shown.
+	maxQueued = 10_000
 	// Each host has one thumbnail in the scheduler at most, so that its feeds
 	// never queue behind its pictures.
 	thumbnailHosts = 16
-	wishesPerTurn  = 16
+	itemsPerTurn   = 16
 )
 
-type thumbnailWish struct {
+type thumbnailRequest struct {
 	host string
 	seq  uint64
 }
@@ -41,20 +41,20 @@ type thumbnailQueue struct {
 }
 
 func newThumbnailQueue() *thumbnailQueue {
-	return &thumbnailQueue{turns: make(chan string, maxWishes+thumbnailHosts), byHost: map[string][]uint64{}, queued: map[uint64]bool{}}
+	return &thumbnailQueue{turns: make(chan string, maxQueued+thumbnailHosts), byHost: map[string][]uint64{}, queued: map[uint64]bool{}}
 }
 
-func (q *thumbnailQueue) add(wishes []thumbnailWish) {
+func (q *thumbnailQueue) add(requests []thumbnailRequest) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for _, wish := range wishes {
-		if q.queued[wish.seq] || len(q.queued) == maxWishes {
+	for _, request := range requests {
+		if q.queued[request.seq] || len(q.queued) == maxQueued {
 			continue
 		}
-		if _, known := q.byHost[wish.host]; !known {
-			q.turns <- wish.host
+		if _, known := q.byHost[request.host]; !known {
+			q.turns <- request.host
 		}
-		q.queued[wish.seq], q.byHost[wish.host] = true, append(q.byHost[wish.host], wish.seq)
+		q.queued[request.seq], q.byHost[request.host] = true, append(q.byHost[request.host], request.seq)
 	}
 }
 
@@ -63,7 +63,7 @@ func (q *thumbnailQueue) take(host string) []uint64 {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	all := q.byHost[host]
-	turn := all[:min(len(all), wishesPerTurn)]
+	turn := all[:min(len(all), itemsPerTurn)]
 	q.byHost[host] = all[len(turn):]
 	for _, seq := range turn {
 		delete(q.queued, seq)
@@ -83,20 +83,20 @@ func (q *thumbnailQueue) endTurn(host string) {
 
 // WantThumbnails has the thumbnails of the newest of these items fetched, if
 // they lack them and thumbnails are on. It never waits.
-func (d *Daemon) WantThumbnails(items []storage.Item) { d.thumbnails.add(d.wishesFor(items)) }
+func (d *Daemon) WantThumbnails(items []storage.Item) { d.thumbnails.add(d.thumbnailRequests(items)) }
 
-func (d *Daemon) wishesFor(items []storage.Item) (wishes []thumbnailWish) {
+func (d *Daemon) thumbnailRequests(items []storage.Item) (requests []thumbnailRequest) {
 	if !d.config.Thumbnails {
 		return nil
 	}
 	items = slices.SortedStableFunc(slices.Values(items), func(a, b storage.Item) int { return b.Date.Compare(a.Date) })
-	for _, item := range items[:min(len(items), newestWished)] {
-		doomed := d.config.PruneAfter > 0 && time.Since(item.Date) > d.config.PruneAfter
-		if address, ok := filters.Clean(cmp.Or(item.Image, item.Link)); ok && !doomed {
-			wishes = append(wishes, thumbnailWish{filters.Host(address), item.Seq})
+	for _, item := range items[:min(len(items), newestFetched)] {
+		expired := d.config.PruneAfter > 0 && time.Since(item.Date) > d.config.PruneAfter
+		if address, ok := filters.Clean(cmp.Or(item.Image, item.Link)); ok && !expired {
+			requests = append(requests, thumbnailRequest{filters.Host(address), item.Seq})
 		}
 	}
-	return wishes
+	return requests
 }
 
 func (d *Daemon) fetchThumbnails(ctx context.Context) error {
@@ -104,7 +104,7 @@ func (d *Daemon) fetchThumbnails(ctx context.Context) error {
 		return nil
 	}
 	var newest []storage.Item
-	for item, err := range d.config.DB.Items(ctx, storage.ItemQuery{SkipHidden: true, Limit: newestWished}) {
+	for item, err := range d.service.DB.Items(ctx, storage.ItemQuery{SkipHidden: true, Limit: newestFetched}) {
 		if err != nil {
 			return err
 		}
@@ -120,7 +120,7 @@ func (d *Daemon) fetchThumbnails(ctx context.Context) error {
 				case <-ctx.Done():
 					return nil
 				case host := <-d.thumbnails.turns:
-					if err := d.FetchThumbnails(ctx, d.thumbnails.take(host)); err != nil {
+					if err := d.service.Crawler.FetchThumbnails(ctx, d.thumbnails.take(host)); err != nil {
 						return err
 					}
 					d.thumbnails.endTurn(host)

@@ -7,6 +7,8 @@
 package export
 
 import (
+	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"iter"
@@ -14,7 +16,6 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/tiptoe/tiptoe/internal/control"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -26,7 +27,7 @@ type Changes = iter.Seq2[storage.PageChange, error]
 
 // An Exporter writes what one database holds.
 type Exporter struct {
-	Store control.Store
+	Store Store
 	// Progress is called after each item, feed or page, and must be set.
 	Progress func()
 }
@@ -108,3 +109,14 @@ func timestamp(t time.Time) string {
 
 // epoch dates an export that holds nothing, where its format demands a date.
 const epoch = "1970-01-01T00:00:00Z"
+
+// A Store is the database that an export reads.
+type Store interface {
+	Stats() (storage.Stats, error)
+	Pages(context.Context, storage.PageQuery) iter.Seq2[storage.Page, error]
+	Page(storage.URLID) (storage.Page, error)
+	Body([sha256.Size]byte) ([]byte, error)
+	Feeds(context.Context) iter.Seq2[storage.Feed, error]
+	Feed(address string) (storage.Feed, error)
+	Items(context.Context, storage.ItemQuery) iter.Seq2[storage.Item, error]
+}

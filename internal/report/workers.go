@@ -1,6 +1,9 @@
 package report
 
-import "github.com/tiptoe/tiptoe/crawler"
+import (
+	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/storage"
+)
 
 // A Worker is the record of a process that fetches for a coordinator.
 type Worker struct {
@@ -23,4 +26,9 @@ func OfWorkers(workers []crawler.Worker) []Worker {
 type LiveStats struct {
 	Stats
 	Workers []Worker `json:"workers"`
+}
+
+// OfLiveStats returns the record of `stats`.
+func OfLiveStats(s storage.Stats, workers []crawler.Worker) LiveStats {
+	return LiveStats{OfStats(s), OfWorkers(workers)}
 }

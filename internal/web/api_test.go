@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
@@ -9,10 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-
 	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -60,14 +59,25 @@ func TestAPIFiltersAndPages(t *testing.T) {
 
 func TestWorkersAreShown(t *testing.T) {
 	progress := crawler.Progress{Workers: []crawler.Worker{{Name: "north", Busy: 2, Concurrency: 8, Visits: 1200}, {Name: "south", Problem: "its clock is wrong"}}}
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(prometheus.CollectorFunc(func(out chan<- prometheus.Metric) { samples(out).progress(progress) }))
-	recorder := httptest.NewRecorder()
-	promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP(recorder, httptest.NewRequest(http.MethodGet, "/", nil))
-
-	site, err := New(Config{})
+	site, err := New(Config{Service: withProgress{newRig(t, rigOptions{}).Service, progress}, Log: strictLog{t}})
 	must(t, err)
-	must(t, site.render(recorder, "crawl", &crawlPage{frame: frame{Sidebar: &sidebar{}, status: http.StatusOK}, Progress: progress, Clustered: true}))
-	reply{t: t, status: recorder.Code, body: recorder.Body.String()}.is(http.StatusOK,
-		"tiptoe_workers 2", `tiptoe_worker_visits_total{worker="north"} 1200`, `tiptoe_worker_usable{worker="south"} 0`, "2 of 8", "its clock is wrong")
+	server := httptest.NewServer(site)
+	defer server.Close()
+	g := &rig{t: t, url: server.URL}
+	g.get("/metrics").is(http.StatusOK, "tiptoe_workers 2", `tiptoe_worker_visits_total{worker="north"} 1200`, `tiptoe_worker_usable{worker="south"} 0`)
+	g.get("/crawl").is(http.StatusOK, "2 of 8", "its clock is wrong")
+}
+
+// withProgress is a service whose crawler reports a given progress.
+type withProgress struct {
+	*service.Service
+	progress crawler.Progress
+}
+
+func (s withProgress) Do(ctx context.Context, call service.Call) error {
+	if progress, ok := call.Result.(*crawler.Progress); ok {
+		*progress = s.progress
+		return nil
+	}
+	return s.Service.Do(ctx, call)
 }

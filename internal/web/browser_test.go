@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/url"
+	"os"
 	"strings"
 	"testing"
 
@@ -99,7 +100,7 @@ func browseHostileFeed(browser context.Context, t *testing.T) {
 				"id": text, "title": text + edition, "url": "javascript:window.owned=1", "summary": text, "tags": []string{text},
 				"authors": []map[string]string{{"name": text}}, "image": "javascript:window.owned=1",
 				"attachments":  []map[string]string{{"url": "javascript:window.owned=1"}, {"url": "http://127.0.0.1/" + text, "mime_type": text}},
-				"content_html": edition + " hostile " + strings.Join(hostileMarkup()[:9], ""),
+				"content_html": edition + " hostile " + strings.Join(hostileMarkup(t)[:9], ""),
 			}},
 		})
 		must(t, err)
@@ -159,4 +160,13 @@ func browseOnAPhone(browser context.Context, t *testing.T) {
 	expect(b, style("#sidebar", "display"), "none")
 	b.do(click(".topbar .icon-button"))
 	expect(b, style("#sidebar", "display"), "flex")
+}
+
+// hostileMarkup holds what a sanitiser must not let through.
+func hostileMarkup(t testing.TB) []string {
+	data, err := os.ReadFile("reader/testdata/hostile.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return append(strings.Split(strings.TrimSpace(string(data)), "\n"), strings.Repeat("<div>", 2000)+"deep")
 }

@@ -85,9 +85,9 @@ func TestManagingAFeed(t *testing.T) {
 	g.post("/feeds/1", url.Values{"follow": {"true"}, "hidden": {"true"}}).is(http.StatusSeeOther)
 	g.get("/").is(http.StatusOK, "kettle")
 
-	must(t, g.Daemon.Edit(site.At("/feed"), func(feed *storage.Feed) { feed.ListEntry.Listed = true }))
+	g.edit(site.At("/feed"), func(feed *storage.Feed) { feed.ListEntry.Listed = true })
 	g.post("/feeds/1/end", nil).is(http.StatusConflict, "Delete its line")
-	must(t, g.Daemon.Edit(site.At("/feed"), func(feed *storage.Feed) { feed.ListEntry.Listed = false }))
+	g.edit(site.At("/feed"), func(feed *storage.Feed) { feed.ListEntry.Listed = false })
 	g.post("/feeds/1/end", url.Values{"purge": {"true"}}).is(http.StatusSeeOther)
 	g.get("/api/v1/stats").is(http.StatusOK, `"feeds":0`, `"items":0`)
 }

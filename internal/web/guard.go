@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"net"
 	"net/http"
@@ -10,13 +9,9 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/tiptoe/tiptoe/internal/web/request"
 )
-
-// maxBody bounds a request's body. An OPML file of 20,000 feeds fits.
-const maxBody = 4 << 20
-
-// basePolicy lets a page use this site's own files and nothing else.
-const basePolicy = "default-src 'none'; script-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 // Access says who may use a Site, and where it is.
 type Access struct {
@@ -61,14 +56,12 @@ func hostOf(hostPort string) string {
 	return strings.ToLower(strings.TrimSuffix(strings.Trim(hostPort, "[]"), "."))
 }
 
-type basePathKey struct{}
-
 // guard sets the headers that every answer has, and refuses what must not reach next.
 func (s *Site) guard(next http.Handler) http.Handler {
 	crossOrigin := http.NewCrossOriginProtection()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
-		header.Set("Content-Security-Policy", basePolicy)
+		header.Set("Content-Security-Policy", request.BasePolicy)
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("X-Frame-Options", "DENY")
 		header.Set("X-Robots-Tag", "none")
@@ -79,25 +72,25 @@ func (s *Site) guard(next http.Handler) http.Handler {
 		base, err := CleanBasePath(cmp.Or(s.Access.BasePath, r.Header.Get("X-Forwarded-Prefix")))
 		r = withBasePath(r, base, s.Access.BasePath != "")
 		writes := r.Method != http.MethodGet && r.Method != http.MethodHead
-		var refusal *problem
+		var refusal *request.Problem
 		switch {
 		case !s.Access.admits(r.Host):
-			refusal = forbidden("This server does not answer to the name %q. Start it with --allow-host NAME if it should.", hostOf(r.Host))
+			refusal = request.Forbidden("This server does not answer to the name %q. Start it with --allow-host NAME if it should.", hostOf(r.Host))
 		case err != nil:
-			refusal = badRequest("X-Forwarded-Prefix: %v.", err)
+			refusal = request.BadRequest("X-Forwarded-Prefix: %v.", err)
 		case crossOrigin.Check(r) != nil:
-			refusal = forbidden("Another site cannot change anything here. Use this site's own forms.")
+			refusal = request.Forbidden("Another site cannot change anything here. Use this site's own forms.")
 		case r.URL.Path != "/healthz":
 			refusal = s.checkPassword(w, r)
 		}
 		if refusal == nil && writes && s.Access.ReadOnly {
-			refusal = forbidden("This server is read-only. Use `tiptoe add` and `tiptoe remove` on its machine.")
+			refusal = request.Forbidden("This server is read-only. Use `tiptoe add` and `tiptoe remove` on its machine.")
 		}
 		if refusal != nil {
-			refusal.sendBare(w, r)
+			refusal.SendBare(w, r)
 			return
 		}
-		r.Body = http.MaxBytesReader(w, r.Body, maxBody)
+		r.Body = http.MaxBytesReader(w, r.Body, request.MaxBody)
 		next.ServeHTTP(w, r)
 	})
 }
@@ -105,7 +98,7 @@ func (s *Site) guard(next http.Handler) http.Handler {
 // withBasePath notes the prefix of the site's links. With strip it also takes
 // the prefix off the path, for a proxy that has not.
 func withBasePath(r *http.Request, base string, strip bool) *http.Request {
-	r = r.WithContext(context.WithValue(r.Context(), basePathKey{}, base))
+	r = request.WithBase(r, base)
 	if rest, ok := strings.CutPrefix(r.URL.Path, base); strip && ok && (rest == "" || rest[0] == '/') {
 		inner := *r.URL
 		inner.Path, inner.RawPath = cmp.Or(rest, "/"), strings.TrimPrefix(inner.RawPath, base)

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/tiptoe/tiptoe/internal/web/request"
 )
 
 // readable returns a path of each kind that a library can be asked for.
@@ -135,5 +137,5 @@ func TestBadParametersAreNamed(t *testing.T) {
 	g.get("/?query=%22wren").is(http.StatusBadRequest, "query cannot be searched")
 	g.get("/?query=%zz").is(http.StatusBadRequest, "%zz")
 	g.post("/feeds/1", url.Values{"color": {"red}body{display:none"}}).is(http.StatusBadRequest, `"color"`)
-	g.post("/feeds/1", url.Values{"name": {strings.Repeat("n", maxBody)}}).is(http.StatusRequestEntityTooLarge)
+	g.post("/feeds/1", url.Values{"name": {strings.Repeat("n", request.MaxBody)}}).is(http.StatusRequestEntityTooLarge)
 }

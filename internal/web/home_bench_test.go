@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/internal/testweb"
 	"github.com/tiptoe/tiptoe/storage"
 )
@@ -60,7 +61,7 @@ func BenchmarkHomePage(b *testing.B) {
 		var polling sync.WaitGroup
 		polling.Go(func() {
 			for ctx.Err() == nil {
-				if _, err := g.Daemon.Poll(ctx, crawler.PollOptions{Force: true}); err != nil && ctx.Err() == nil {
+				if _, err := service.Run(ctx, g.Service, service.Poll{Options: crawler.PollOptions{Force: true}}, nil); err != nil && ctx.Err() == nil {
 					b.Error(err)
 					return
 				}

@@ -10,32 +10,35 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/internal/service"
+	"github.com/tiptoe/tiptoe/internal/web/view"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
-const scrapePatience = 10 * time.Second
+const scrapeWait = 10 * time.Second
 
 func (s *Site) metrics() http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), collector{s})
-	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4, Timeout: scrapePatience})
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), collector{s.Service})
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4, Timeout: scrapeWait})
 }
 
 // A collector reads the metrics from the database at each scrape, so counters
 // survive a restart. No label holds a host or a feed, of which there is no end.
-type collector struct{ site *Site }
+type collector struct{ service service.Client }
 
 // Describe sends nothing, since the workers' metrics come and go.
 func (collector) Describe(chan<- *prometheus.Desc) {}
 
 // Collect implements [prometheus.Collector].
 func (c collector) Collect(out chan<- prometheus.Metric) {
-	ctx, cancel := context.WithTimeout(context.Background(), scrapePatience)
+	ctx, cancel := context.WithTimeout(context.Background(), scrapeWait)
 	defer cancel()
 	m := samples(out)
 	m.gauge("build_info", "The version of tiptoe, as a label.", 1, prometheus.Labels{"version": crawler.Version})
-	m.progress(c.site.Crawler.Progress())
-	for _, err := range []error{m.totals(c.site.DB), m.feeds(ctx, c.site.DB)} {
+	progress, err := service.Get(ctx, c.service, service.Progress{})
+	m.progress(progress)
+	for _, err := range []error{err, m.totals(ctx, c.service), m.feeds(ctx, c.service)} {
 		if err != nil {
 			out <- prometheus.NewInvalidMetric(prometheus.NewInvalidDesc(err), err)
 		}
@@ -57,8 +60,8 @@ func (m samples) gauge(name, help string, value int64, labels prometheus.Labels)
 	m.send(prometheus.GaugeValue, name, help, value, labels)
 }
 
-func (m samples) totals(db *storage.DB) error {
-	stats, err := db.Stats()
+func (m samples) totals(ctx context.Context, c service.Client) error {
+	stats, err := service.Get(ctx, c, service.Stats{})
 	if err != nil {
 		return err
 	}
@@ -75,13 +78,13 @@ func (m samples) totals(db *storage.DB) error {
 	return nil
 }
 
-func (m samples) feeds(ctx context.Context, db *storage.DB) error {
+func (m samples) feeds(ctx context.Context, c service.Client) error {
 	const unpolled storage.PollStatus = "unpolled"
 	counts := map[storage.PollStatus]int64{
 		unpolled: 0, storage.PollOK: 0, storage.PollNotModified: 0, storage.PollEmpty: 0, storage.PollFailed: 0, storage.PollDeferred: 0, storage.PollGone: 0,
 	}
 	var lastSuccess int64
-	for feed, err := range db.Feeds(ctx) {
+	for feed, err := range service.Each(ctx, c, service.Feeds{}) {
 		switch {
 		case err != nil:
 			return err
@@ -116,7 +119,7 @@ func (m samples) progress(progress crawler.Progress) {
 		labels := prometheus.Labels{"worker": worker.Name}
 		m.gauge("worker_busy", "Visits that a worker holds.", int64(worker.Busy), labels)
 		m.gauge("worker_concurrency", "Visits that a worker can hold.", int64(worker.Concurrency), labels)
-		m.gauge("worker_usable", "Whether a worker is given visits.", int64(one(worker.Problem == "")), labels)
+		m.gauge("worker_usable", "Whether a worker is given visits.", int64(view.One(worker.Problem == "")), labels)
 		m.send(prometheus.CounterValue, "worker_visits_total", "Visits that a worker has finished.", worker.Visits, labels)
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/tiptoe/tiptoe/internal/web/request"
 )
 
 const (
@@ -18,7 +20,7 @@ const (
 )
 
 // checkPassword takes basic authentication with any user name, or a bearer token.
-func (s *Site) checkPassword(w http.ResponseWriter, r *http.Request) *problem {
+func (s *Site) checkPassword(w http.ResponseWriter, r *http.Request) *request.Problem {
 	if s.Access.Password == "" {
 		return nil
 	}
@@ -31,12 +33,12 @@ func (s *Site) checkPassword(w http.ResponseWriter, r *http.Request) *problem {
 	switch {
 	case given && !s.guesses.allow(hostOf(r.RemoteAddr), right, time.Now()):
 		w.Header().Set("Retry-After", strconv.Itoa(int(guessPeriod.Seconds())))
-		return newProblem(http.StatusTooManyRequests, "Too many wrong passwords. Try again in a minute.")
+		return request.NewProblem(http.StatusTooManyRequests, "Too many wrong passwords. Try again in a minute.")
 	case right:
 		return nil
 	}
 	w.Header().Set("WWW-Authenticate", `Basic realm="tiptoe", charset="UTF-8"`)
-	return newProblem(http.StatusUnauthorized, "This server needs its password, with any user name.")
+	return request.NewProblem(http.StatusUnauthorized, "This server needs its password, with any user name.")
 }
 
 // A guessLimit counts each address's wrong passwords in the current period.

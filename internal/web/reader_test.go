@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/filters"
@@ -151,18 +150,4 @@ func TestCrawlView(t *testing.T) {
 	g.get("/api/v1/show?url="+site.At("/new")).is(http.StatusOK, `"title":"Kettles"`, `"text":"All about copper`)
 	g.get("/api/v1/why?url="+site.At("/new")).is(http.StatusOK, `"path":["`+site.At("/")+`","`+site.At("/old")+`","`+site.At("/new")+`"]`)
 	g.get("/api/v1/urls?state=redirect").is(http.StatusOK, `[{"url":"`+site.At("/old")+`","state":"redirect"`)
-}
-
-func TestPlotKeepsEveryRequestInItsRange(t *testing.T) {
-	to := time.Date(2026, 7, 6, 13, 0, 7, 0, time.UTC)
-	for _, span := range []time.Duration{0, time.Second, 98 * time.Second, 99 * time.Second, time.Hour, day, 7 * day, 400 * day} {
-		from := to.Add(-span)
-		p, err := plotTraffic(func(yield func(storage.Traffic, error) bool) {
-			_ = yield(storage.Traffic{At: from, Requests: 7, Failures: 1}, nil) && yield(storage.Traffic{At: to, Requests: 300}, nil)
-		}, from, to)
-		must(t, err)
-		if p.Requests != 307 || p.Failures != 1 || p.Top != 400 || p.Width < minBars || p.Width > maxBars {
-			t.Errorf("over %s: %+v", span, p)
-		}
-	}
 }

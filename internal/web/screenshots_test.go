@@ -11,6 +11,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/tiptoe/tiptoe/internal/web/view"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -40,7 +41,7 @@ func TestScreenshots(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	must(t, g.DB.Update(func(tx *storage.Tx) error {
 		for minute := range int64(58) {
-			outage := int64(one(minute > 20 && minute < 25))
+			outage := int64(view.One(minute > 20 && minute < 25))
 			at := time.Now().Add(-time.Duration(minute+1) * time.Minute)
 			tx.AddTraffic(storage.Traffic{At: at, Requests: (520 - 6*minute + random.Int64N(70)) / (1 + 2*outage), Failures: outage*60 + random.Int64N(3)*random.Int64N(6)})
 		}

@@ -68,7 +68,7 @@ func showcase(t *testing.T) *rig {
 	g.subscribe(subscriptions...)
 	publish(t, sites, string(posts))
 	sites["harbour.example"].Set(testweb.Routes{"/feed.xml": testweb.Status(http.StatusNotFound)})
-	_, err = g.Daemon.Poll(t.Context(), crawler.PollOptions{Force: true})
+	_, err = g.Crawler.Poll(t.Context(), crawler.PollOptions{Force: true})
 	must(t, err)
 	eventually(t, "the thumbnails", func() bool { return strings.Count(g.get("/").body, "/thumbnail?") == pictures })
 

@@ -18,13 +18,14 @@ import (
 
 	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/internal/daemon"
-	"github.com/tiptoe/tiptoe/internal/search"
+	"github.com/tiptoe/tiptoe/internal/service"
+	"github.com/tiptoe/tiptoe/internal/web/view"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
 // A rig is a whole server on loopback: database, crawler, daemon, index and site.
 type rig struct {
-	Config
+	*service.Service
 	t   testing.TB
 	url string
 }
@@ -59,24 +60,23 @@ func newRig(t testing.TB, options rigOptions) *rig {
 	c, err := crawler.New(db, rules)
 	must(t, err)
 	t.Cleanup(func() { must(t, c.Close()) })
-	index, err := search.Open(db.Path(), db)
+	log := strictLog{t}
+	index, err := service.StartIndex(db, log)
 	must(t, err)
 	t.Cleanup(func() { must(t, index.Close()) })
 
-	log := strictLog{t}
-	g := &rig{t: t, Config: Config{DB: db, Crawler: c, Index: daemon.NewIndex(index, log), Log: log, Access: options.access}}
+	g := &rig{t: t, Service: &service.Service{DB: db, Crawler: c, Index: index}}
 	var background sync.WaitGroup
 	t.Cleanup(background.Wait)
-	background.Go(func() { g.Index.Run(t.Context()) })
 	if !options.crawling {
-		g.Daemon = daemon.New(daemon.Config{DB: db, Crawler: c, Index: g.Index, Log: log, Thumbnails: options.thumbnails})
+		d := daemon.New(daemon.Config{Service: g.Service, Log: log, Thumbnails: options.thumbnails})
 		background.Go(func() {
-			if err := g.Daemon.Run(t.Context()); err != nil {
+			if err := d.Run(t.Context()); err != nil {
 				t.Error(err)
 			}
 		})
 	}
-	site, err := New(g.Config)
+	site, err := New(Config{Service: g.Service, Crawling: options.crawling, Log: log, Access: options.access})
 	must(t, err)
 	server := httptest.NewServer(site)
 	t.Cleanup(server.Close)
@@ -87,7 +87,7 @@ func newRig(t testing.TB, options rigOptions) *rig {
 // subscribe adds feeds as the command line does.
 func (g *rig) subscribe(subscriptions ...crawler.Subscription) {
 	g.t.Helper()
-	_, err := g.Daemon.Add(g.t.Context(), crawler.AddOptions{Subscriptions: subscriptions})
+	_, err := service.Run(g.t.Context(), g.Service, service.Add{Options: crawler.AddOptions{Subscriptions: subscriptions}}, nil)
 	must(g.t, err)
 }
 
@@ -96,8 +96,19 @@ func (g *rig) store(feed storage.Feed, entries ...storage.Entry) {
 	g.t.Helper()
 	must(g.t, g.DB.Update(func(tx *storage.Tx) error {
 		known, _ := tx.Feed(feed.URL)
-		feed.ID, feed.Subscribed, feed.Format, feed.Status, feed.NextPoll = known.ID, true, "rss", storage.PollOK, time.Now().Add(day)
+		feed.ID, feed.Subscribed, feed.Format, feed.Status, feed.NextPoll = known.ID, true, "rss", storage.PollOK, time.Now().Add(view.Day)
 		tx.Ingest(tx.PutFeed(feed), storage.Document{Entries: entries, SeenAt: time.Now()})
+		return nil
+	}))
+}
+
+// edit changes a feed straight in the database.
+func (g *rig) edit(address string, change func(*storage.Feed)) {
+	g.t.Helper()
+	must(g.t, g.DB.Update(func(tx *storage.Tx) error {
+		feed, _ := tx.Feed(address)
+		change(&feed)
+		tx.PutFeed(feed)
 		return nil
 	}))
 }
@@ -197,3 +208,6 @@ func eventually(t testing.TB, what string, done func() bool) {
 		}
 	}
 }
+
+// itemsPerPage is the length of a timeline's page.
+const itemsPerPage = 48

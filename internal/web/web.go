@@ -1,5 +1,6 @@
-// Package web serves the feed reader, the view of the crawl, the JSON API and
-// the metrics. Pages are rendered on the server, and work without their script.
+// Package web is the server and its guards. It puts together the reader, the
+// crawl view, the JSON API and the metrics. Pages are rendered on the server,
+// and work without their script.
 package web
 
 import (
@@ -7,23 +8,25 @@ import (
 	"context"
 	"errors"
 	"log"
+	"maps"
 	"net"
 	"net/http"
 	"time"
 
-	"github.com/tiptoe/tiptoe/crawler"
-	"github.com/tiptoe/tiptoe/internal/daemon"
-	"github.com/tiptoe/tiptoe/storage"
+	"github.com/tiptoe/tiptoe/internal/service"
+	"github.com/tiptoe/tiptoe/internal/web/api"
+	"github.com/tiptoe/tiptoe/internal/web/crawlview"
+	"github.com/tiptoe/tiptoe/internal/web/reader"
+	"github.com/tiptoe/tiptoe/internal/web/request"
+	"github.com/tiptoe/tiptoe/internal/web/view"
 )
 
 // Config says what a Site shows, and to whom.
 type Config struct {
-	DB      *storage.DB
-	Crawler *crawler.Crawler
-	Index   *daemon.Index
-	// Daemon is nil during a crawl. The site is then read-only, and opens on the crawl view.
-	Daemon *daemon.Daemon
-	Log    daemon.Log
+	Service service.Client
+	// Crawling makes the site read-only, and opens it on the crawl view.
+	Crawling bool
+	Log      service.Log
 
 	Title  string
 	Access Access
@@ -32,84 +35,43 @@ type Config struct {
 // A Site is the handler of every route.
 type Site struct {
 	Config
-	assets    assets
-	templates templates
-	sanitizer sanitizer
-	guesses   *guessLimit
-	// fetches bounds the forms that are waiting for the network.
-	fetches chan struct{}
+	view    *view.View
+	guesses *guessLimit
 	handler http.Handler
 }
 
 // New returns a Site.
 func New(config Config) (*Site, error) {
-	const maxFetches = 8
 	config.Title = cmp.Or(config.Title, "tiptoe")
-	config.Access.ReadOnly = config.Access.ReadOnly || config.Daemon == nil
-	s := &Site{Config: config, sanitizer: newSanitizer(), guesses: &guessLimit{}, fetches: make(chan struct{}, maxFetches)}
-	var err error
-	if s.assets, err = loadAssets(); err != nil {
+	config.Access.ReadOnly = config.Access.ReadOnly || config.Crawling
+	pages := view.Config{Service: config.Service, Title: config.Title, ReadOnly: config.Access.ReadOnly, Crawling: config.Crawling}
+	v, err := view.New(pages, reader.Templates, crawlview.Templates)
+	if err != nil {
 		return nil, err
 	}
-	if s.templates, err = parseTemplates(); err != nil {
-		return nil, err
-	}
+	s := &Site{Config: config, view: v, guesses: &guessLimit{}}
 	s.handler = s.guard(s.routes())
 	return s, nil
 }
 
 func (s *Site) routes() http.Handler {
-	home := s.timeline
-	if s.Daemon == nil {
-		home = s.crawlOverview
-	}
-	mux := http.NewServeMux()
-	for pattern, handle := range map[string]handler{
-		"GET /{$}":                home,
-		"GET /t/{tag...}":         s.timeline,
-		"GET /f/{feed...}":        s.timeline,
-		"GET /i/{seq}":            s.article,
-		"GET /i/{seq}/changes":    s.changes,
-		"GET /i/{seq}/thumbnail":  s.thumbnail,
-		"GET /feeds":              s.feedList,
-		"GET /feeds.opml":         s.exportOPML,
-		"POST /feeds/import":      s.importOPML,
-		"GET /feeds/{feed}":       s.feedSettings,
-		"POST /feeds/{feed}":      s.editFeed,
-		"POST /feeds/{feed}/poll": s.pollFeed,
-		"POST /feeds/{feed}/end":  s.unsubscribe,
-		"GET /add":                s.addForm,
-		"POST /add":               s.discover,
-		"POST /subscribe":         s.subscribe,
-
-		"GET /crawl":       s.crawlOverview,
-		"GET /crawl/hosts": s.hostList,
-		"GET /crawl/urls":  s.urlList,
-		"GET /crawl/runs":  s.runList,
-		"GET /crawl/pages": s.pageList,
-		"GET /crawl/page":  s.storedPage,
-		"GET /crawl/why":   s.why,
-
-		"GET /api/v1/stats":       s.apiStats,
-		"GET /api/v1/urls":        s.apiURLs,
-		"GET /api/v1/why":         s.apiWhy,
-		"GET /api/v1/pages":       s.apiPages,
-		"GET /api/v1/show":        s.apiShow,
-		"GET /api/v1/feeds":       s.apiFeeds,
-		"GET /api/v1/items":       s.apiItems,
-		"GET /api/v1/items/{seq}": s.apiItem,
-		"GET /api/v1/hosts":       s.apiHosts,
-		"GET /api/v1/runs":        s.apiRuns,
-		"GET /api/v1/search":      s.apiSearch,
-
+	routes := request.Routes{
 		"GET /healthz":       s.health,
-		"GET /static/{name}": s.assets.serve,
+		"GET /static/{name}": s.view.ServeAsset,
 		"GET /robots.txt":    keepRobotsOut,
 		"GET /":              nothingHere,
 		// Left to itself, the mux would redirect these to a path with no base.
 		"GET /t": nothingHere,
 		"GET /f": nothingHere,
-	} {
+	}
+	maps.Copy(routes, reader.Routes(s.view))
+	maps.Copy(routes, crawlview.Routes(s.view))
+	maps.Copy(routes, api.Routes(s.Service))
+	if s.Crawling {
+		routes["GET /{$}"] = routes["GET /crawl"]
+	}
+	mux := http.NewServeMux()
+	for pattern, handle := range routes {
 		mux.Handle(pattern, s.adapt(handle))
 	}
 	mux.Handle("GET /metrics", s.metrics())
@@ -137,7 +99,7 @@ func (s *Site) Serve(ctx context.Context, listener net.Listener) error {
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       time.Minute,
-		WriteTimeout:      fetchPatience + time.Minute,
+		WriteTimeout:      reader.FetchWait + time.Minute,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          log.New(warnings{s.Log}, "", 0),
@@ -160,36 +122,24 @@ func (s *Site) Serve(ctx context.Context, listener net.Listener) error {
 }
 
 // warnings passes the HTTP server's own complaints to a Log.
-type warnings struct{ log daemon.Log }
+type warnings struct{ log service.Log }
 
 func (w warnings) Write(line []byte) (int, error) {
 	w.log.Warn("%s", line[:max(len(line)-1, 0)])
 	return len(line), nil
 }
 
-func (s *Site) health(w http.ResponseWriter, _ *request) error {
-	if _, err := s.DB.Stats(); err != nil {
+func (s *Site) health(w http.ResponseWriter, r *request.Request) error {
+	if _, err := service.Get(r.Context(), s.Service, service.Stats{}); err != nil {
 		return err
 	}
-	return sendText(w, "ok\n")
+	return request.SendText(w, "ok\n")
 }
 
-func keepRobotsOut(w http.ResponseWriter, _ *request) error {
-	return sendText(w, "User-agent: *\nDisallow: /\n")
+func keepRobotsOut(w http.ResponseWriter, _ *request.Request) error {
+	return request.SendText(w, "User-agent: *\nDisallow: /\n")
 }
 
-func nothingHere(_ http.ResponseWriter, r *request) error {
-	return notFound("There is nothing at %s.", r.URL.Path)
-}
-
-func sendText(w http.ResponseWriter, text string) error {
-	return send(w, http.StatusOK, "text/plain; charset=utf-8", []byte(text))
-}
-
-// send returns no error, since a client that has gone cannot be told of one.
-func send(w http.ResponseWriter, status int, contentType string, body []byte) error {
-	w.Header().Set("Content-Type", contentType)
-	w.WriteHeader(status)
-	_, _ = w.Write(body)
-	return nil
+func nothingHere(_ http.ResponseWriter, r *request.Request) error {
+	return request.NotFound("There is nothing at %s.", r.URL.Path)
 }

@@ -1,0 +1,99 @@
+package service
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/storage"
+)
+
+// progressEvery is how often a crawl reports its progress.
+const progressEvery = 150 * time.Millisecond
+
+// Progress asks how far the process's crawler has got. It is zero if there is none.
+type Progress struct{}
+
+func (Progress) get(_ context.Context, s *Service) (crawler.Progress, error) {
+	if s.Crawler == nil {
+		return crawler.Progress{}, nil
+	}
+	return s.Crawler.Progress(), nil
+}
+
+// Seeds asks for the seeds of every crawl so far.
+type Seeds struct{}
+
+func (Seeds) get(ctx context.Context, s *Service) (seeds []storage.Seed, _ error) {
+	for seed, err := range s.DB.Seeds(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		seeds = append(seeds, seed)
+	}
+	return seeds, nil
+}
+
+// Crawl crawls sites.
+type Crawl struct {
+	Options crawler.CrawlOptions
+	// Records asks for an event for each URL.
+	Records bool
+}
+
+// A CrawlEvent holds either a URL's record, once it is final and on disk, or the crawl's progress.
+type CrawlEvent struct {
+	URL      *storage.URL
+	Progress *crawler.Progress
+}
+
+// A CrawlResult is the account of a crawl, with the hosts that it left paused.
+type CrawlResult struct {
+	Summary crawler.CrawlSummary
+	Paused  []storage.Host
+}
+
+func (j Crawl) run(ctx context.Context, s *Service, emit func(CrawlEvent)) (CrawlResult, error) {
+	c := s.Crawler
+	if c == nil {
+		return CrawlResult{}, noCrawler()
+	}
+	var emitting sync.Mutex
+	send := func(event CrawlEvent) {
+		emitting.Lock()
+		defer emitting.Unlock()
+		emit(event)
+	}
+	if j.Records {
+		j.Options.OnURL = func(u storage.URL) { send(CrawlEvent{URL: &u}) }
+	}
+	stop := every(progressEvery, func() { send(CrawlEvent{Progress: new(c.Progress())}) })
+	defer stop()
+	summary, err := c.Crawl(ctx, j.Options)
+	return CrawlResult{summary, c.Progress().Paused}, err
+}
+
+// every calls tick in the background until stop is called, which waits for it.
+func every(interval time.Duration, tick func()) (stop func()) {
+	stopping := make(chan struct{})
+	var ticking sync.WaitGroup
+	ticking.Go(func() {
+		for {
+			select {
+			case <-time.After(interval):
+				tick()
+			case <-stopping:
+				return
+			}
+		}
+	})
+	return func() {
+		close(stopping)
+		ticking.Wait()
+	}
+}
+
+func noCrawler() error {
+	return errorf(Unavailable, "the process that was fetching for this database has ended; run the command again")
+}

@@ -1,0 +1,100 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/tiptoe/tiptoe/storage"
+)
+
+// Pages lists the stored pages.
+type Pages struct{ storage.PageQuery }
+
+func (q Pages) list(ctx context.Context, s *Service, w Window) iter.Seq2[storage.Page, error] {
+	return byNumber(w, func(id storage.URLID) iter.Seq2[storage.Page, error] {
+		q.After = id
+		return s.DB.Pages(ctx, q.PageQuery)
+	})
+}
+
+func (Pages) cursor(page storage.Page) string { return numberCursor(page.ID) }
+
+// PageChanges lists the pages that have changed since a cursor.
+type PageChanges struct {
+	storage.PageQuery
+	Since storage.Cursor
+}
+
+func (q PageChanges) list(ctx context.Context, s *Service, w Window) iter.Seq2[storage.PageChange, error] {
+	return byNumber(w, func(seq uint64) iter.Seq2[storage.PageChange, error] {
+		q.AfterChange = seq
+		return s.DB.PageChanges(ctx, q.PageQuery, q.Since)
+	})
+}
+
+func (PageChanges) cursor(change storage.PageChange) string { return numberCursor(change.Seq) }
+
+// PageByID asks for a stored page.
+type PageByID struct{ ID storage.URLID }
+
+func (q PageByID) get(_ context.Context, s *Service) (storage.Page, error) { return s.DB.Page(q.ID) }
+
+// Body asks for the bytes of a stored page.
+type Body struct{ SHA256 [sha256.Size]byte }
+
+func (q Body) get(_ context.Context, s *Service) ([]byte, error) { return s.DB.Body(q.SHA256) }
+
+// Show asks for the page at an address, or else the item that links to it.
+type Show struct{ URL string }
+
+// Shown holds either a Page with its Body, or an Item.
+type Shown struct {
+	Page *storage.Page
+	Body []byte
+	Item *storage.Item
+}
+
+// Raw returns the page's bytes, or the item's markup.
+func (s Shown) Raw() []byte {
+	if s.Item != nil {
+		return []byte(cmp.Or(s.Item.Content, s.Item.Summary))
+	}
+	return s.Body
+}
+
+func (q Show) get(_ context.Context, s *Service) (Shown, error) {
+	page, err := findAt(q.URL, s.DB.PageAt)
+	if errors.Is(err, storage.ErrNotFound) {
+		item, err := findAt(q.URL, func(address string) (*storage.Item, error) { return q.itemAt(s, address) })
+		return Shown{Item: item}, err
+	}
+	if err != nil {
+		return Shown{}, err
+	}
+	body, err := s.DB.Body(page.SHA256)
+	return Shown{Page: &page, Body: body}, err
+}
+
+// itemAt prefers an item whose link has the fragment that was typed, and then one with full text.
+func (q Show) itemAt(s *Service, address string) (*storage.Item, error) {
+	links := []string{address}
+	if _, fragment, ok := strings.Cut(q.URL, "#"); ok {
+		links = []string{address + "#" + fragment, address}
+	}
+	for _, link := range links {
+		items, err := s.DB.ItemsAt(link)
+		if err != nil {
+			return nil, err
+		}
+		if len(items) > 0 {
+			withText := slices.IndexFunc(items, func(item storage.Item) bool { return item.Article.Text != "" })
+			return &items[max(withText, 0)], nil
+		}
+	}
+	return nil, storage.ErrNotFound
+}

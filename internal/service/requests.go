@@ -1,0 +1,61 @@
+package service
+
+// Handlers returns the handler of every request, by the name of its type. A
+// request must be listed here to cross the socket, and a test checks that all are.
+func Handlers() map[string]Handler {
+	all := map[string]Handler{}
+	for _, h := range []Handler{
+		// The crawl.
+		query(Stats{}),
+		query(Progress{}),
+		list(URLs{}),
+		query(Why{}),
+		list(Hosts{}),
+		list(Runs{}),
+		query(LastRun{}),
+		list(Traffic{}),
+		query(Seeds{}),
+		job(Crawl{}),
+
+		// Pages.
+		list(Pages{}),
+		list(PageChanges{}),
+		query(PageByID{}),
+		query(Body{}),
+		query(Show{}),
+
+		// Feeds.
+		list(Feeds{}),
+		query(Feed{}),
+		command(EditFeed{}),
+		job(Add{}),
+		job(Poll{}),
+		job(Remove{}),
+		job(Discover{}),
+		job(Download{}),
+		job(FindIcons{}),
+
+		// Items.
+		list(Items{}),
+		list(ItemChanges{}),
+		query(Item{}),
+		query(Revisions{}),
+		query(Thumbnail{}),
+		query(ThumbnailStates{}),
+		query(Cursor{}),
+		command(SaveCursor{}),
+
+		// Search.
+		job(UpdateIndex{}),
+		query(Search{}),
+
+		// Maintenance.
+		query(Verify{}),
+		job(backup{}),
+		query(Prunable{}),
+		command(Prune{}),
+	} {
+		all[h.name] = h
+	}
+	return all
+}

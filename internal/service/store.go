@@ -1,0 +1,71 @@
+package service
+
+import (
+	"context"
+	"crypto/sha256"
+	"iter"
+
+	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/storage"
+)
+
+// A Store makes a Client look like a [storage.DB] to the packages below this
+// one that read a database: search, export and blogroll.
+type Store struct {
+	ctx    context.Context
+	client Client
+}
+
+// NewStore returns a Store. ctx governs the methods that take no context.
+func NewStore(ctx context.Context, c Client) Store { return Store{ctx, c} }
+
+// Stats is [storage.DB.Stats].
+func (s Store) Stats() (storage.Stats, error) { return Get(s.ctx, s.client, Stats{}) }
+
+// Page is [storage.DB.Page].
+func (s Store) Page(id storage.URLID) (storage.Page, error) {
+	return Get(s.ctx, s.client, PageByID{id})
+}
+
+// Body is [storage.DB.Body].
+func (s Store) Body(digest [sha256.Size]byte) ([]byte, error) {
+	return Get(s.ctx, s.client, Body{digest})
+}
+
+// Pages is [storage.DB.Pages].
+func (s Store) Pages(ctx context.Context, q storage.PageQuery) iter.Seq2[storage.Page, error] {
+	return Each(ctx, s.client, Pages{q})
+}
+
+// PageChanges is [storage.DB.PageChanges].
+func (s Store) PageChanges(ctx context.Context, q storage.PageQuery, since storage.Cursor) iter.Seq2[storage.PageChange, error] {
+	return Each(ctx, s.client, PageChanges{q, since})
+}
+
+// Feed is [storage.DB.Feed].
+func (s Store) Feed(address string) (storage.Feed, error) {
+	return Get(s.ctx, s.client, Feed{URL: address})
+}
+
+// Feeds is [storage.DB.Feeds].
+func (s Store) Feeds(ctx context.Context) iter.Seq2[storage.Feed, error] {
+	return Each(ctx, s.client, Feeds{})
+}
+
+// Item is [storage.DB.Item].
+func (s Store) Item(seq uint64) (storage.Item, error) { return Get(s.ctx, s.client, Item{seq}) }
+
+// Items is [storage.DB.Items].
+func (s Store) Items(ctx context.Context, q storage.ItemQuery) iter.Seq2[storage.Item, error] {
+	return EachIn(ctx, s.client, Items{q}, Window{Offset: q.Offset, Limit: q.Limit})
+}
+
+// ItemChanges is [storage.DB.ItemChanges].
+func (s Store) ItemChanges(ctx context.Context, after uint64) iter.Seq2[storage.ItemChange, error] {
+	return Each(ctx, s.client, ItemChanges{after})
+}
+
+// FindIcons is [crawler.Crawler.FindIcons].
+func (s Store) FindIcons(ctx context.Context, options crawler.IconOptions) ([]storage.Icon, error) {
+	return Run(ctx, s.client, FindIcons{options}, nil)
+}

@@ -1,0 +1,79 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/tiptoe/tiptoe/filters"
+	"github.com/tiptoe/tiptoe/storage"
+)
+
+// Stats asks for the database's totals.
+type Stats struct{}
+
+func (Stats) get(_ context.Context, s *Service) (storage.Stats, error) { return s.DB.Stats() }
+
+// URLs lists the URLs that were met.
+type URLs struct{ storage.URLQuery }
+
+func (q URLs) list(ctx context.Context, s *Service, w Window) iter.Seq2[storage.URL, error] {
+	return byNumber(w, func(id storage.URLID) iter.Seq2[storage.URL, error] {
+		q.After = id
+		return s.DB.URLs(ctx, q.URLQuery)
+	})
+}
+
+func (URLs) cursor(u storage.URL) string { return numberCursor(u.ID) }
+
+// Why asks for the URLs that led to an address: a seed first, the address itself last.
+type Why struct{ URL string }
+
+func (q Why) get(_ context.Context, s *Service) ([]storage.URL, error) {
+	path, err := findAt(q.URL, s.DB.Why)
+	if err != nil {
+		return nil, err
+	}
+	if last := &path[len(path)-1]; last.State == storage.StateQueued && last.Reason == "" {
+		if host, err := s.DB.Host(filters.Host(last.URL)); err == nil && host.PausedUntil.After(time.Now()) {
+			last.Reason = filters.HostPaused
+			last.Detail = fmt.Sprintf("until %s, for %s", host.PausedUntil.UTC().Format(time.RFC3339), host.PauseCause)
+		}
+	}
+	return path, nil
+}
+
+// Hosts lists the hosts that have been sent a request, by name.
+type Hosts struct{}
+
+func (Hosts) list(ctx context.Context, s *Service, w Window) iter.Seq2[storage.Host, error] {
+	return skip(w.Offset, s.DB.HostsAfter(ctx, w.Cursor))
+}
+
+func (Hosts) cursor(host storage.Host) string { return host.Name }
+
+// Runs lists the runs, oldest first.
+type Runs struct{}
+
+func (Runs) list(ctx context.Context, s *Service, w Window) iter.Seq2[storage.Run, error] {
+	return byNumber(w, func(id uint64) iter.Seq2[storage.Run, error] { return s.DB.RunsAfter(ctx, id) })
+}
+
+func (Runs) cursor(run storage.Run) string { return numberCursor(run.ID) }
+
+// LastRun asks for the run that started last.
+type LastRun struct{}
+
+func (LastRun) get(_ context.Context, s *Service) (storage.Run, error) { return s.DB.LastRun() }
+
+// Traffic lists the seconds in which there were requests.
+type Traffic struct{ Since time.Time }
+
+func (q Traffic) list(ctx context.Context, s *Service, w Window) iter.Seq2[storage.Traffic, error] {
+	return byNumber(w, func(second uint64) iter.Seq2[storage.Traffic, error] {
+		return s.DB.Traffic(ctx, time.Unix(max(q.Since.Unix(), int64(second)+1), 0))
+	})
+}
+
+func (Traffic) cursor(t storage.Traffic) string { return numberCursor(uint64(t.At.Unix())) }

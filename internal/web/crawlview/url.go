@@ -1,0 +1,73 @@
+package crawlview
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+
+	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/internal/service"
+	"github.com/tiptoe/tiptoe/internal/web/request"
+	"github.com/tiptoe/tiptoe/internal/web/view"
+	"github.com/tiptoe/tiptoe/storage"
+)
+
+// maxSteps is how many links of a path are drawn. Paging can make thousands.
+const maxSteps = 200
+
+type whyPage struct {
+	view.Frame
+	Asked string
+	// Steps has the seed first. Omitted counts those left out after it.
+	Steps   []storage.URL
+	Omitted int
+	Last    storage.URL
+	Stored  bool
+}
+
+func (s *site) why(w http.ResponseWriter, r *request.Request) (err error) {
+	asked := r.Address("url")
+	p := &whyPage{Asked: request.Clean(asked)}
+	if p.Frame, err = s.crawlFrame(w, r, "Why"); err != nil {
+		return err
+	}
+	if asked == "" {
+		return s.Render(w, "why", p)
+	}
+	switch p.Steps, err = service.Get(r.Context(), s.Service, service.Why{URL: asked}); {
+	case errors.Is(err, storage.ErrNotFound):
+		p.Status = http.StatusNotFound
+	case err != nil:
+		return err
+	default:
+		p.Last = p.Steps[len(p.Steps)-1]
+		p.Asked, p.Stored = p.Last.URL, p.Last.State == storage.StatePage && p.Last.ID != 0
+		if p.Omitted = max(len(p.Steps)-maxSteps, 0); p.Omitted > 0 {
+			p.Steps = append(p.Steps[:1], p.Steps[1+p.Omitted:]...)
+		}
+	}
+	return s.Render(w, "why", p)
+}
+
+// storedPage shows a page as text alone. Its markup is never served as this site's own.
+func (s *site) storedPage(w http.ResponseWriter, r *request.Request) error {
+	asked := r.RequiredAddress("url")
+	f, err := s.crawlFrame(w, r, "")
+	if err != nil {
+		return err
+	}
+	shown, err := service.Get(r.Context(), s.Service, service.Show{URL: asked})
+	if shown.Page == nil {
+		return request.OrNotFound(cmp.Or(err, storage.ErrNotFound), "No page is stored for %s. The crawl view's Why box says why.", request.Clean(asked))
+	} else if err != nil {
+		return err
+	}
+	stored := *shown.Page
+	text, _ := crawler.MainText(stored, shown.Body) // The page says that there is none.
+	f.Title = view.Shorten(cmp.Or(stored.Title, stored.URL), 300)
+	return s.Render(w, "page", &struct {
+		view.Frame
+		Page       storage.Page
+		Paragraphs []string
+	}{f, stored, view.Paragraphs(text)})
+}

@@ -1,0 +1,113 @@
+package reader
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/filters"
+	"github.com/tiptoe/tiptoe/internal/service"
+	"github.com/tiptoe/tiptoe/internal/web/request"
+	"github.com/tiptoe/tiptoe/internal/web/view"
+	"github.com/tiptoe/tiptoe/storage"
+)
+
+type addPage struct {
+	view.Frame
+	URL string
+	// Fault says what is wrong with the address as typed.
+	Fault string
+	// Found holds the site's feeds, best first. If it has none, Reason and Detail say why.
+	Found  []foundFeed
+	Reason filters.Reason
+	Detail string
+	// BySitemap offers to follow a site that has no feed.
+	BySitemap bool
+}
+
+type foundFeed struct {
+	crawler.FoundFeed
+	Followed bool
+}
+
+func (s *site) addForm(w http.ResponseWriter, r *request.Request) error {
+	p := &addPage{URL: request.Clean(r.Address("url"))}
+	if r.Err != nil {
+		return r.Err
+	}
+	return s.renderAdd(w, r, p)
+}
+
+func (s *site) renderAdd(w http.ResponseWriter, r *request.Request, p *addPage) (err error) {
+	if p.Frame, err = s.NewFrame(w, r, view.FeedsSection, "Add a feed"); err != nil {
+		return err
+	}
+	if p.Fault != "" {
+		p.Status = http.StatusBadRequest
+	} else if p.Reason != "" {
+		p.Status = http.StatusUnprocessableEntity
+	}
+	return s.Render(w, "add", p)
+}
+
+// typedAddress starts the page of a form that holds an address.
+func typedAddress(r *request.Request) *addPage {
+	switch clean, login, err := filters.ParseAddress(r.Text("url")); {
+	case err != nil:
+		return &addPage{Fault: "The url must be a web address, such as example.org or https://example.org/feed.xml."}
+	case login != nil:
+		return &addPage{URL: clean, Fault: "A url with a password can be added only with `tiptoe add`, or in the server's list."}
+	default:
+		return &addPage{URL: clean}
+	}
+}
+
+// discover shows the feeds of a site, to choose from.
+func (s *site) discover(w http.ResponseWriter, r *request.Request) error {
+	p := typedAddress(r)
+	if r.Err != nil {
+		return r.Err
+	}
+	if p.Fault != "" {
+		return s.renderAdd(w, r, p)
+	}
+	var found crawler.Discovery
+	err := s.fetch(r, func(ctx context.Context) error {
+		_, err := service.Run(ctx, s.Service, service.Discover{Sites: []string{p.URL}, Untrusted: true}, func(d crawler.Discovery) { found = d })
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for _, feed := range found.Feeds {
+		known, err := service.Get(r.Context(), s.Service, service.Feed{URL: feed.URL})
+		if err != nil && !errors.Is(err, storage.ErrNotFound) {
+			return err
+		}
+		feed.Title = view.Shorten(feed.Title, maxLabel)
+		p.Found = append(p.Found, foundFeed{feed, known.Subscribed})
+	}
+	p.Reason, p.Detail, p.BySitemap = found.Reason, found.Detail, found.Reason == filters.NotAFeed
+	return s.renderAdd(w, r, p)
+}
+
+func (s *site) subscribe(w http.ResponseWriter, r *request.Request) error {
+	p := typedAddress(r)
+	subscription := crawler.Subscription{URL: p.URL, Name: readLabel(r, "name"), Tags: readTags(r, "tags"), FullText: r.Flag("full_text"), Untrusted: true}
+	if r.Err != nil {
+		return r.Err
+	}
+	if p.Fault != "" {
+		return s.renderAdd(w, r, p)
+	}
+	feed, err := s.fetchFeed(r, service.Add{Options: crawler.AddOptions{Subscriptions: []crawler.Subscription{subscription}}})
+	if err != nil {
+		return err
+	}
+	if feed.Subscribed {
+		return request.Redirect(w, r.Link("/f/"+view.FeedNumber(feed.ID), "done", "subscribed"))
+	}
+	p.Reason, p.Detail = feed.Reason, feed.Detail
+	return s.renderAdd(w, r, p)
+}

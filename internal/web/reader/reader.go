@@ -1,0 +1,47 @@
+// Package reader serves the feed reader: timelines, articles, and the pages
+// that add and manage feeds.
+package reader
+
+import (
+	"embed"
+
+	"github.com/tiptoe/tiptoe/internal/web/request"
+	"github.com/tiptoe/tiptoe/internal/web/view"
+)
+
+// Templates holds the pages' templates, for [view.New].
+//
+//go:embed templates
+var Templates embed.FS
+
+// maxFetches bounds the forms that are waiting for the network.
+const maxFetches = 8
+
+type site struct {
+	*view.View
+	sanitizer sanitizer
+	fetches   chan struct{}
+}
+
+// Routes returns the reader's routes.
+func Routes(v *view.View) request.Routes {
+	s := &site{v, newSanitizer(), make(chan struct{}, maxFetches)}
+	return request.Routes{
+		"GET /{$}":                s.timeline,
+		"GET /t/{tag...}":         s.timeline,
+		"GET /f/{feed...}":        s.timeline,
+		"GET /i/{seq}":            s.article,
+		"GET /i/{seq}/changes":    s.changes,
+		"GET /i/{seq}/thumbnail":  s.thumbnail,
+		"GET /feeds":              s.feedList,
+		"GET /feeds.opml":         s.exportOPML,
+		"POST /feeds/import":      s.importOPML,
+		"GET /feeds/{feed}":       s.feedSettings,
+		"POST /feeds/{feed}":      s.editFeed,
+		"POST /feeds/{feed}/poll": s.pollFeed,
+		"POST /feeds/{feed}/end":  s.unsubscribe,
+		"GET /add":                s.addForm,
+		"POST /add":               s.discover,
+		"POST /subscribe":         s.subscribe,
+	}
+}

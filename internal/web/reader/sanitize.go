@@ -1,0 +1,100 @@
+package reader
+
+import (
+	"cmp"
+	"html/template"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/microcosm-cc/bluemonday"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/internal/htmltree"
+	"github.com/tiptoe/tiptoe/internal/web/view"
+)
+
+// A sanitizer makes fetched HTML safe to put in a page.
+type sanitizer struct{ policy *bluemonday.Policy }
+
+// newSanitizer allows no id, style or relative address, with which an article
+// could pass itself off as part of the reader or call its routes.
+func newSanitizer() sanitizer {
+	p := bluemonday.NewPolicy()
+	p.AllowElements(strings.Fields(`p div span br hr h1 h2 h3 h4 h5 h6 blockquote q cite pre code kbd samp var
+		em strong b i u s del ins mark small sub sup abbr dfn ruby rt rp bdi ul ol li dl dt dd
+		figure figcaption details summary table caption thead tbody tfoot tr th td`)...)
+	p.AllowAttrs("href").OnElements("a")
+	p.AllowAttrs("class").Matching(regexp.MustCompile(`^embed$`)).OnElements("a", "span")
+	p.AllowAttrs("src", "alt").OnElements("img")
+	p.AllowAttrs("title").OnElements("a", "abbr", "img")
+	p.AllowAttrs("start").Matching(bluemonday.Integer).OnElements("ol")
+	p.AllowAttrs("colspan", "rowspan").Matching(bluemonday.Integer).OnElements("td", "th")
+	p.AllowAttrs("dir").Matching(bluemonday.Direction).Globally()
+	p.AllowURLSchemes("http", "https", "mailto")
+	p.RequireNoReferrerOnLinks(true)
+	p.AddTargetBlankToFullyQualifiedLinks(true)
+	return sanitizer{p}
+}
+
+// clean returns safe markup, and counts its pictures. Unless they are wanted,
+// they become links: loading one would tell its site who is reading.
+func (s sanitizer) clean(markup string, withPictures bool) (safe template.HTML, pictures int) {
+	// Parsing closes every element, so that none can swallow the rest of the page.
+	root, err := htmltree.ParseFragment([]byte(markup))
+	if err != nil {
+		return asText(markup), 0
+	}
+	for _, node := range slices.Collect(root.Descendants()) {
+		switch node.DataAtom {
+		case atom.Img:
+			if view.WebLink(attribute(node, "src")) == "" || attribute(node, "width") == "1" {
+				node.Parent.RemoveChild(node) // Or it is there only to count readers.
+			} else if pictures++; !withPictures {
+				linkTo(node, "Image", attribute(node, "alt"))
+			}
+		case atom.Iframe, atom.Video, atom.Audio:
+			linkTo(node, "Media", attribute(node, "title"))
+		}
+	}
+	var balanced strings.Builder
+	if html.Render(&balanced, root) != nil {
+		return asText(markup), 0
+	}
+	return template.HTML(s.policy.Sanitize(balanced.String())), pictures
+}
+
+func asText(markup string) template.HTML {
+	return template.HTML("<p>" + html.EscapeString(crawler.PlainText(markup)) + "</p>")
+}
+
+// linkTo replaces an element that would load something with a link to it.
+func linkTo(node *html.Node, kind, description string) {
+	source := attribute(node, "src")
+	for child := range node.ChildNodes() {
+		source = cmp.Or(source, attribute(child, "src"))
+	}
+	if node.Type != html.ElementNode || view.WebLink(source) == "" {
+		return
+	}
+	link := &html.Node{Type: html.ElementNode, Data: "a", Attr: []html.Attribute{{Key: "class", Val: "embed"}, {Key: "href", Val: source}}}
+	for ancestor := range node.Ancestors() {
+		if ancestor.DataAtom == atom.A {
+			link.Data, link.Attr = "span", link.Attr[:1]
+		}
+	}
+	link.AppendChild(&html.Node{Type: html.TextNode, Data: kind + ": " + cmp.Or(view.Shorten(description, 200), view.SiteName(source))})
+	node.Parent.InsertBefore(link, node)
+	node.Parent.RemoveChild(node)
+}
+
+func attribute(node *html.Node, name string) string {
+	for _, a := range node.Attr {
+		if a.Key == name {
+			return a.Val
+		}
+	}
+	return ""
+}

@@ -1,0 +1,206 @@
+package reader
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"time"
+	"unicode/utf8"
+
+	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/internal/search"
+	"github.com/tiptoe/tiptoe/internal/service"
+	"github.com/tiptoe/tiptoe/internal/web/request"
+	"github.com/tiptoe/tiptoe/internal/web/view"
+	"github.com/tiptoe/tiptoe/storage"
+)
+
+const (
+	// itemsPerPage fills the last row of two, three, four or six cards.
+	itemsPerPage  = 48
+	excerptLength = 340
+)
+
+type timelinePage struct {
+	view.Frame
+	// Tag or Feed is set if the timeline is of one.
+	Tag   *view.Tag
+	Feed  *feedDetail
+	View  string
+	Views []view.Option
+	Done  string
+	view.SearchState
+	Cards []card
+	Pager request.Pager
+}
+
+// A card is an item in the timeline, in any of its views.
+type card struct {
+	Title, Href, Link, Thumbnail string
+	Excerpt                      []search.Fragment
+	Feed                         *view.Feed
+	Date                         view.Moment
+	Revised                      bool
+}
+
+func (s *site) timeline(w http.ResponseWriter, r *request.Request) (err error) {
+	p := &timelinePage{}
+	if p.Frame, err = s.NewFrame(w, r, view.ReaderSection, "Timeline"); err != nil {
+		return err
+	}
+	p.View, p.Views = view.Preference(w, r, "view", "card", "list", "compact")
+	p.SearchState, p.Done = view.NewSearchState(r), doneText(r)
+	window := r.Page(itemsPerPage)
+	if r.Err != nil {
+		return r.Err
+	}
+	query, err := s.narrow(r, p)
+	if err != nil {
+		return err
+	}
+	var items []storage.Item
+	var snippets [][]search.Fragment
+	var more bool
+	if p.Query == "" {
+		var part service.Part[storage.Item]
+		part, err = service.Page(r.Context(), s.Service, service.Items{ItemQuery: query}, window)
+		items, more = part.Rows, part.Next != ""
+	} else {
+		items, snippets, err = s.searchItems(r, p, query, window)
+		more = p.Total > window.Offset+window.Limit
+	}
+	if err != nil {
+		return err
+	}
+	if p.Cards, err = s.cards(r, p.Sidebar, items, snippets); err != nil {
+		return err
+	}
+	if p.Pager = r.Pager(window, more); len(items) == 0 && p.Sidebar.Waiting > 0 {
+		p.Refresh = 2
+	}
+	return s.Render(w, "timeline", p)
+}
+
+// narrow finds the tag or feed that the path names, and returns the query of its items.
+func (s *site) narrow(r *request.Request, p *timelinePage) (storage.ItemQuery, error) {
+	if tag := r.PathValue("tag"); tag != "" {
+		if p.Tag = p.Sidebar.Tag(tag); p.Tag == nil {
+			return storage.ItemQuery{}, request.NotFound("No feed has the tag %q.", view.Shorten(tag, 100))
+		}
+		p.Title, p.Tag.Current = "#"+p.Tag.Name, true
+		return storage.ItemQuery{Tag: p.Tag.Name}, nil
+	}
+	if r.PathValue("feed") == "" {
+		return storage.ItemQuery{SkipHidden: true}, nil
+	}
+	feed, err := s.feedOf(r)
+	if err != nil {
+		return storage.ItemQuery{}, err
+	}
+	p.Feed = detailOf(r, p.Sidebar, feed)
+	p.Title, p.Feed.Current = p.Feed.Label, true
+	return storage.ItemQuery{Feed: feed.URL}, nil
+}
+
+// feedOf returns the feed that the path names, by its number or its address.
+// Links made by ssddanbrown/rss have the address escaped twice.
+func (s *site) feedOf(r *request.Request) (storage.Feed, error) {
+	name := r.PathValue("feed")
+	unescaped, _ := url.PathUnescape(name)
+	ways := []service.Feed{{URL: name}, {URL: unescaped}}
+	if id, err := strconv.ParseUint(name, 10, 64); err == nil {
+		ways = []service.Feed{{ID: storage.FeedID(id)}}
+	}
+	for _, way := range ways {
+		if feed, err := service.Get(r.Context(), s.Service, way); service.KindOf(err) == service.Failure {
+			return feed, err // It was found, or the database failed.
+		}
+	}
+	return storage.Feed{}, request.NotFound("There is no such feed. It may have been removed, or merged with another.")
+}
+
+func (s *site) searchItems(r *request.Request, p *timelinePage, in storage.ItemQuery, w service.Window) (items []storage.Item, snippets [][]search.Fragment, _ error) {
+	hits, err := s.Search(r, &p.Frame, &p.SearchState, search.Query{Kind: search.Items, Feed: in.Feed, Tag: in.Tag, SkipHidden: in.SkipHidden}, w)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, hit := range hits {
+		switch item, err := service.Get(r.Context(), s.Service, service.Item{Seq: hit.Seq}); {
+		case err == nil:
+			items, snippets = append(items, item), append(snippets, hit.Snippet)
+		case !errors.Is(err, storage.ErrNotFound): // The index may be a moment behind a prune.
+			return nil, nil, err
+		}
+	}
+	return items, snippets, nil
+}
+
+func (s *site) cards(r *request.Request, feeds *view.Sidebar, items []storage.Item, snippets [][]search.Fragment) ([]card, error) {
+	thumbnails, err := s.thumbnailLinks(r, items)
+	if err != nil {
+		return nil, err
+	}
+	cards, now := make([]card, len(items)), time.Now()
+	for i, item := range items {
+		c := card{
+			Title: titleOf(item), Href: itemLink(r, item), Link: view.WebLink(item.Link), Thumbnail: thumbnails[i],
+			Feed: feeds.Feed(r, item), Date: view.MomentOf(item.Date, now), Revised: item.Revision > 1,
+		}
+		if i < len(snippets) && slices.ContainsFunc(snippets[i], func(f search.Fragment) bool { return f.Match }) {
+			c.Excerpt = snippets[i]
+		} else if text := excerptOf(item, excerptLength); text != "" && text != c.Title {
+			c.Excerpt = []search.Fragment{{Text: text}}
+		}
+		cards[i] = c
+	}
+	return cards, nil
+}
+
+func itemLink(r *request.Request, item storage.Item) string {
+	return r.Base + "/i/" + strconv.FormatUint(item.Seq, 10)
+}
+
+// titleOf lets the start of a short post stand for the title that it lacks.
+func titleOf(item storage.Item) string {
+	if item.Title != "" {
+		return view.Shorten(item.Title, 300)
+	}
+	return cmp.Or(excerptOf(item, 80), "Untitled")
+}
+
+func excerptOf(item storage.Item, length int) string {
+	for _, markup := range []string{item.Summary, item.Content} {
+		// Most articles have enough text at their start, so little of them is parsed.
+		var text string
+		for _, start := range []int{2 * length, 16 << 10} {
+			text = crawler.PlainText(markup[:min(len(markup), start)])
+			if start >= len(markup) || utf8.RuneCountInString(text) > length+length/4 {
+				break
+			}
+		}
+		if text = view.Shorten(text, length); text != "" {
+			return text
+		}
+	}
+	return view.Shorten(item.Article.Text, length)
+}
+
+// thumbnailLinks returns the address of each item's thumbnail, if it has one,
+// and asks for those that have not been fetched.
+func (s *site) thumbnailLinks(r *request.Request, items []storage.Item) ([]string, error) {
+	states, err := service.Get(r.Context(), s.Service, service.ThumbnailStates{Items: items})
+	if err != nil {
+		return nil, err
+	}
+	links := make([]string, len(items))
+	for i, state := range states {
+		if state == storage.ThumbnailStored {
+			// Another database on this address reuses the seq, and must not get the cached picture.
+			links[i] = itemLink(r, items[i]) + "/thumbnail?v=" + strconv.FormatInt(items[i].FirstSeen.Unix(), 36)
+		}
+	}
+	return links, nil
+}
