@@ -82,7 +82,7 @@ func (a *app) withItems(command *cobra.Command, f *itemFilter, write func(servic
 				return a.orUnknownFeed(err)
 			}
 		}
-		items := service.Where(service.EachIn(ctx, c, service.Items{ItemQuery: query}, service.Window{Limit: query.Limit}), func(item storage.Item) bool {
+		items := service.Where(service.NewStore(ctx, c).Items(ctx, query), func(item storage.Item) bool {
 			after.PassItem(query, item)
 			return true
 		})

@@ -12,6 +12,7 @@ import (
 
 // Items lists items: the newest first or, with After, in the order of their
 // Seq. Feed is an address as a user typed it. The Window replaces Offset and Limit.
+// To read with Revised, which has no one order, use [Store.Items].
 type Items struct{ storage.ItemQuery }
 
 func (q Items) list(ctx context.Context, s *Service, w Window) iter.Seq2[storage.Item, error] {
@@ -28,7 +29,7 @@ func (q Items) list(ctx context.Context, s *Service, w Window) iter.Seq2[storage
 		if q.After == nil {
 			q.OlderThan = storage.ItemPlace{Date: time.UnixMicro(micros), Seq: seq}
 		} else {
-			q.After = &storage.Cursor{All: max(q.After.All, seq), Parts: q.After.Parts}
+			q.After, q.Revised = &storage.Cursor{All: max(q.After.All, seq), Parts: q.After.Parts}, false
 		}
 	}
 	q.Offset, q.Limit = w.Offset, 0

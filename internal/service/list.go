@@ -67,24 +67,28 @@ func Each[Row any](ctx context.Context, c Client, l List[Row]) iter.Seq2[Row, er
 // EachIn is Each for a part of a list.
 func EachIn[Row any](ctx context.Context, c Client, l List[Row], w Window) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
-		next := Window{Cursor: w.Cursor, Offset: w.Offset}
-		for left := cmp.Or(w.Limit, math.MaxInt); left > 0; left -= next.Limit {
-			next.Limit = min(left, batchRows)
-			part, err := Page(ctx, c, l, next)
-			if err != nil {
-				failed[Row](err)(yield)
-				return
-			}
-			for _, row := range part.Rows {
-				if !yield(row, nil) {
-					return
-				}
-			}
-			if part.Next == "" {
-				return
-			}
-			next.Cursor, next.Offset = part.Next, 0
+		inBatches(w, yield, func(batch Window) (Part[Row], error) { return Page(ctx, c, l, batch) })
+	}
+}
+
+// inBatches yields the rows of a window, which it reads a batch at a time.
+func inBatches[Row any](w Window, yield func(Row, error) bool, read func(Window) (Part[Row], error)) {
+	for left := cmp.Or(w.Limit, math.MaxInt); left > 0; left -= w.Limit {
+		w.Limit = min(left, batchRows)
+		part, err := read(w)
+		if err != nil {
+			failed[Row](err)(yield)
+			return
 		}
+		for _, row := range part.Rows {
+			if !yield(row, nil) {
+				return
+			}
+		}
+		if part.Next == "" {
+			return
+		}
+		w.Cursor, w.Offset = part.Next, 0
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"iter"
+	"maps"
 
 	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/storage"
@@ -57,7 +58,32 @@ func (s Store) Item(seq uint64) (storage.Item, error) { return Get(s.ctx, s.clie
 
 // Items is [storage.DB.Items].
 func (s Store) Items(ctx context.Context, q storage.ItemQuery) iter.Seq2[storage.Item, error] {
-	return EachIn(ctx, s.client, Items{q}, Window{Offset: q.Offset, Limit: q.Limit})
+	w := Window{Offset: q.Offset, Limit: q.Limit}
+	if q.After == nil {
+		return EachIn(ctx, s.client, Items{q}, w)
+	}
+	// Each batch starts where a cursor that had passed the earlier ones would.
+	return func(yield func(storage.Item, error) bool) {
+		q := q
+		q.After = cloneCursor(q.After)
+		inBatches(w, yield, func(w Window) (Part[storage.Item], error) {
+			w.Cursor = ""
+			part, err := Page(ctx, s.client, Items{q}, w)
+			for _, item := range part.Rows {
+				q.After.PassItem(q, item)
+			}
+			return part, err
+		})
+	}
+}
+
+func cloneCursor(c *storage.Cursor) *storage.Cursor {
+	if c == nil {
+		return nil
+	}
+	clone := *c
+	clone.Parts, clone.Revisions = maps.Clone(c.Parts), cloneCursor(c.Revisions)
+	return &clone
 }
 
 // ItemChanges is [storage.DB.ItemChanges].
