@@ -81,11 +81,12 @@ linters:
           list-mode: lax
           allow:
             - github.com/tiptoe/tiptoe/internal/htmltree
+            - github.com/tiptoe/tiptoe/internal/textdiff
           deny:
             - pkg: github.com/tiptoe/tiptoe/internal
               desc: internal is built on crawler
         below-crawler:
-          files: ["**/htmltree/*.go", "**/storage/**", "**/politeness/*.go", "**/filters/*.go"]
+          files: ["**/htmltree/*.go", "**/textdiff/*.go", "**/storage/**", "**/politeness/*.go", "**/filters/*.go"]
           deny:
             - pkg: github.com/tiptoe/tiptoe/internal
               desc: imports point down
