@@ -100,7 +100,7 @@ func startsWithPort(s string) bool {
 }
 
 // isHostName refuses the punctuation that the URL standard lets through but
-// that no resolver knows, which is the mark of a typing mistake.
+// that no resolver knows, since it is a typing mistake.
 func isHostName(host string) bool {
 	return !strings.ContainsAny(host, "!\"$&'()*+,;=`{}~") && !strings.HasPrefix(host, ".") && !strings.Contains(host, "..")
 }

@@ -18,7 +18,7 @@ func CheckStatus(status int) (Reason, string) {
 
 // CheckType returns ContentType, and the type, if a Content-Type header rules
 // out a page, a feed and a sitemap. A missing or vague type passes, since the
-// body has the last word.
+// body decides.
 func CheckType(contentType string) (Reason, string) {
 	if end := strings.IndexAny(contentType, ";,"); end >= 0 {
 		contentType = contentType[:end]

@@ -37,7 +37,7 @@ func findRoot(head []byte) (Kind, int) {
 	for at := 0; at < len(head); {
 		rest := head[at:]
 		kind, size := before.read(rest)
-		if kind != "" && before.isExcusable() {
+		if kind != "" && before.isIgnorable() {
 			return kind, at
 		}
 		if size == 0 {
@@ -115,17 +115,17 @@ func (p *preamble) readMarkup(rest []byte) (kind Kind, size int) {
 	return "", sizeThrough(rest, ">")
 }
 
-// isExcusable tells a document behind junk from a fragment, a text or an
-// archive that merely holds a root tag somewhere.
-func (p *preamble) isExcusable() bool {
-	const littleJunk = 200
+// isIgnorable reports whether the preamble is junk before a document. If not,
+// the body is a fragment, a text or an archive that happens to hold a root tag.
+func (p *preamble) isIgnorable() bool {
+	const maxJunk = 200
 	if p.nul && len(p.text) > 0 {
 		return false
 	}
-	if !p.layout && len(p.text) <= littleJunk {
+	if !p.layout && len(p.text) <= maxJunk {
 		return true
 	}
-	opening := strings.ToLower(string(p.text[:min(len(p.text), littleJunk)]))
+	opening := strings.ToLower(string(p.text[:min(len(p.text), maxJunk)]))
 	for _, word := range [...]string{"warning", "notice", "deprecated", "error", "strictstandards"} {
 		if strings.Contains(opening, word) {
 			return true

@@ -10,7 +10,7 @@ import (
 
 const (
 	burstLength = 3
-	// A section that fails on a host known to be healthy is let run for longer.
+	// More failures are allowed in one section of a host that is otherwise healthy.
 	sectionBurstLength = 50
 	maxPause           = time.Hour
 )
@@ -30,7 +30,7 @@ type Failure struct {
 	InBrokenSection bool
 }
 
-// Backoff is a host's standing after failures. Its zero value is a healthy host.
+// Backoff is a host's state after failures. Its zero value is a healthy host.
 type Backoff struct {
 	// Until is when the host's pause ends.
 	Until time.Time
@@ -41,10 +41,10 @@ type Backoff struct {
 	streak, sectionStreak int
 }
 
-// Succeed notes a good answer, which is any that is not a Failure.
+// Succeed records a good answer, which is any that is not a Failure.
 func (b *Backoff) Succeed() { *b = Backoff{} }
 
-// Fail notes a failure that ended at now, and reports whether it pauses the host.
+// Fail records a failure that ended at now, and reports whether it pauses the host.
 func (b *Backoff) Fail(f Failure, now time.Time, firstPause time.Duration) bool {
 	switch {
 	case f.Repeat:

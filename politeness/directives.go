@@ -19,7 +19,7 @@ type Directives struct {
 	NoIndex bool
 	// NoFollow asks that the page's links not be followed.
 	NoFollow bool
-	// Signals are wishes about the content's later use, sorted and unique: for
+	// Signals are preferences about the content's later use, sorted and unique: for
 	// example "noai", "noarchive", "content-signal: ai-train=no" and
 	// "tdm-reservation: 1".
 	Signals []string

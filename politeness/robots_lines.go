@@ -5,7 +5,7 @@ import (
 	"iter"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
+	"github.com/tiptoe/tiptoe/filters"
 )
 
 // field is the kind of a robots.txt line.
@@ -52,9 +52,7 @@ func wholeLines(body []byte) []byte {
 	body = body[:min(len(body), MaxRobotsSize)]
 	if bytes.HasPrefix(body, []byte("\xff\xfe")) || bytes.HasPrefix(body, []byte("\xfe\xff")) {
 		// The RFC asks for UTF-8, but an owner who saved UTF-16 meant the rules.
-		if text, err := unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM).NewDecoder().Bytes(body); err == nil {
-			body = text
-		}
+		body, _ = filters.DecodeText(body, "")
 	}
 	if cut {
 		body = body[:bytes.LastIndexAny(body, "\r\n")+1]
