@@ -14,8 +14,8 @@ type builder struct {
 	position map[string]int // in list.Entries, by URL
 
 	firstSkipped int // a line number, or 0
-	untold       int // warnings beyond maxWarnings
-	firstUntold  int
+	omitted      int // warnings beyond maxWarnings
+	firstOmitted int
 }
 
 // add merges a repeated address into its first entry: tags add up, and of the
@@ -46,8 +46,8 @@ func (b *builder) skip(line int) {
 
 func (b *builder) warn(line int, message string) {
 	if len(b.list.Warnings) == maxWarnings {
-		b.untold++
-		b.firstUntold = cmp.Or(b.firstUntold, line)
+		b.omitted++
+		b.firstOmitted = cmp.Or(b.firstOmitted, line)
 		return
 	}
 	b.list.Warnings = append(b.list.Warnings, fmt.Sprintf("line %d: %s", line, message))
@@ -57,8 +57,8 @@ func (b *builder) finish() (List, error) {
 	if len(b.list.Entries) == 0 && b.firstSkipped > 0 {
 		return List{}, fmt.Errorf("the list has no http(s) address on line %d or any other: %s", b.firstSkipped, formatsHint)
 	}
-	if b.untold > 0 {
-		b.list.Warnings = append(b.list.Warnings, fmt.Sprintf("line %d and later: %d more warnings", b.firstUntold, b.untold))
+	if b.omitted > 0 {
+		b.list.Warnings = append(b.list.Warnings, fmt.Sprintf("line %d and later: %d more warnings", b.firstOmitted, b.omitted))
 	}
 	for i := range b.list.Entries {
 		b.list.Entries[i].Tags = distinct(b.list.Entries[i].Tags)

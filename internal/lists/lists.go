@@ -71,7 +71,7 @@ func Parse(data []byte) (List, error) {
 	var list builder
 	if isOPML(text) {
 		err = readOPML(text, &list)
-	} else if err = refuseDocument(text); err == nil {
+	} else if err = checkNotDocument(text); err == nil {
 		if delimiter, ok := findDelimiter(text); ok {
 			readTable(text, delimiter, &list)
 		} else {
@@ -94,47 +94,18 @@ func decode(data []byte) (string, error) {
 	case bytes.HasPrefix(data, []byte("%PDF-")), bytes.HasPrefix(data, []byte(`{\rtf`)):
 		return "", errors.New("this is a formatted document, not a list: save it as plain text")
 	}
-	decoded, _ := filters.DecodeText(data, wideContentType(data))
+	decoded, _ := filters.DecodeText(data, "")
 	// Old editors end a file with Ctrl-Z, and joined files have a BOM inside.
 	text := strings.TrimRight(string(decoded), "\x1a")
-	if isBinary(text) {
+	if strings.Contains(text, "\x00") {
 		return "", errors.New("this is binary data, not a list of addresses")
 	}
 	return strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(text), nil
 }
 
-// wideContentType recognises UTF-16 that lacks a BOM by its zero bytes: much
-// of any list is ASCII.
-func wideContentType(data []byte) string {
-	head := data[:min(len(data), 4096)]
-	var zeros [2]int
-	for i, b := range head {
-		if b == 0 {
-			zeros[i%2]++
-		}
-	}
-	switch enough := len(head) / 8; {
-	case zeros[1] > enough && zeros[0] < zeros[1]/4:
-		return "text/plain; charset=utf-16le"
-	case zeros[0] > enough && zeros[1] < zeros[0]/4:
-		return "text/plain; charset=utf-16be"
-	}
-	return ""
-}
-
-func isBinary(text string) bool {
-	controls := 0
-	for _, b := range []byte(text) {
-		if b < '\t' || ('\r' < b && b < ' ') {
-			controls++
-		}
-	}
-	return strings.Contains(text, "\x00") || controls > 2+len(text)/50
-}
-
-// refuseDocument names a document that was given in place of a list. Read as
+// checkNotDocument returns an error for a document that was given in place of a list. Read as
 // lines, it would yield whichever addresses it happens to mention.
-func refuseDocument(text string) error {
+func checkNotDocument(text string) error {
 	text = strings.TrimSpace(text)
 	head := text[:min(len(text), filters.SniffLen)]
 	if startsAsList(head) {

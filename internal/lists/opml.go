@@ -113,7 +113,7 @@ func (r *opmlReader) outline(tag string) bool {
 	if address == "" && (kind == "rss" || kind == "atom") {
 		address = attrs.get("url")
 	}
-	label := cmp.Or(tidy(attrs.get("text")), tidy(attrs.get("title")))
+	label := cmp.Or(collapseSpace(attrs.get("text")), collapseSpace(attrs.get("title")))
 	selfClosed := strings.HasSuffix(tag, "/>")
 	if address = strings.TrimFunc(address, isBlank); address != "" {
 		r.feed(address, label, attrs)
@@ -152,12 +152,12 @@ func (r *opmlReader) feed(address, label string, attrs attributes) {
 func splitCategories(value string) []string {
 	var tags []string
 	for category := range strings.SplitSeq(value, ",") {
-		if category = tidy(category); !strings.HasPrefix(category, "/") {
+		if category = collapseSpace(category); !strings.HasPrefix(category, "/") {
 			tags = append(tags, category)
 			continue
 		}
 		for part := range strings.SplitSeq(category, "/") {
-			tags = append(tags, tidy(part))
+			tags = append(tags, collapseSpace(part))
 		}
 	}
 	return tags

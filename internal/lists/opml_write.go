@@ -92,5 +92,5 @@ func newOutline(entry Entry) opmlOutline {
 
 // survivesXML reports whether s reads back unchanged from an attribute.
 func survivesXML(s string) bool {
-	return s == tidy(s) && utf8.ValidString(s) && !strings.ContainsAny(s, "\ufeff\ufffe\uffff")
+	return s == collapseSpace(s) && utf8.ValidString(s) && !strings.ContainsAny(s, "\ufeff\ufffe\uffff")
 }

@@ -22,7 +22,7 @@ func lines(text string) iter.Seq2[int, string] {
 func readPlain(text string, list *builder) {
 	for number, line := range lines(text) {
 		line = unquoteLine(line)
-		isHeading := len(list.list.Entries) == 0 && !strings.ContainsAny(line, " .:") && addressRank(line) > 0
+		isHeading := len(list.list.Entries) == 0 && !strings.ContainsAny(line, " .:") && isAddressHeading(line)
 		if line != "" && line[0] != '#' && !isHeading {
 			readLine(number, line, list)
 		}
@@ -82,17 +82,24 @@ func readLine(number int, line string, list *builder) {
 
 func isTag(word string) bool { return strings.HasPrefix(word, "#") }
 
+// isNumberedName tells a name such as "#1_Blog" or "#Blog[red]" from a tag.
+func isNumberedName(word string) bool {
+	afterNumber := strings.TrimLeft(word[1:], "0123456789")
+	return afterNumber != word[1:] && strings.HasPrefix(afterNumber, "_") || strings.HasSuffix(word, "]")
+}
+
 // describe sets the name, colour and tags from the words beside an address,
 // and returns those that are further addresses.
 func (e *Entry) describe(words []string) (addresses []string) {
 	var name []string
-	for _, word := range words {
-		if word == "#" { // The rest is a comment.
-			break
-		}
+	inComment := false
+	for i, word := range words {
 		switch {
-		case isTag(word):
+		case word == "#": // Of what follows, only tags count.
+			inComment = true
+		case isTag(word) && (i > 0 || !isNumberedName(word)):
 			e.Tags = append(e.Tags, strings.TrimRight(word[1:], ",;"))
+		case inComment:
 		case hasScheme(word):
 			addresses = append(addresses, word)
 		default:
@@ -105,6 +112,6 @@ func (e *Entry) describe(words []string) (addresses []string) {
 			e.Name, e.Color = e.Name[:open], color
 		}
 	}
-	e.Name = tidy(strings.ReplaceAll(e.Name, "_", " "))
+	e.Name = collapseSpace(strings.ReplaceAll(e.Name, "_", " "))
 	return addresses
 }

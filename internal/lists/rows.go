@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	sampleRows = 500 // how many rows decide a table's delimiter and columns
+	delimiters = "\t,;|"
+	headRows   = 500 // how many rows decide a table's delimiter and columns
 	maxColumns = 256 // how many columns are looked at
 )
 
@@ -85,10 +86,10 @@ func newRow(line int, cells []string) row {
 	return row{line, cells}
 }
 
-func sample(text string, delimiter rune) []row {
-	var first []row
+// firstRows returns the rows that decide a table's delimiter and columns.
+func firstRows(text string, delimiter rune) (first []row) {
 	for r := range rows(text, delimiter) {
-		if first = append(first, r); len(first) == sampleRows {
+		if first = append(first, r); len(first) == headRows {
 			break
 		}
 	}
@@ -96,49 +97,33 @@ func sample(text string, delimiter rune) []row {
 }
 
 // findDelimiter reports whether text is a table, and what separates its cells.
+// A header with two known headings settles it; one is not enough, since "My
+// feeds, 2026" is a title.
 func findDelimiter(text string) (delimiter rune, ok bool) {
-	best := 0
-	for _, candidate := range "\t,;|" {
-		if !strings.ContainsRune(text, candidate) {
-			continue
+	for _, candidate := range delimiters {
+		head := firstRows(text, candidate)
+		if header, data := splitHeader(head); len(data) > 0 && headingCount(header) > 1 {
+			return candidate, true
 		}
-		if score := tableScore(sample(text, candidate), candidate); score > best {
-			delimiter, best = candidate, score
+		if !ok && mostlyTabular(head, candidate) {
+			delimiter, ok = candidate, true
 		}
 	}
-	return delimiter, best > 0
+	return delimiter, ok
 }
 
-// tableScore is positive if the rows look like a table. Addresses and names may
-// hold commas and semicolons themselves, so without a header it takes a
-// delimiter in every row and, in most, one that is hardly part of the address.
-func tableScore(sample []row, delimiter rune) int {
-	var headings, addressed, split, convincing int
-	for _, r := range sample {
-		at := r.firstAddress()
-		switch {
-		case at >= 0:
-			addressed++
-			if len(r.cells) > 1 {
-				split++
-				if looksTabular(r, at, delimiter) {
-					convincing++
-				}
-			}
-		case strings.Contains(r.cells[0], "://"): // a plain line: an address and more
-			addressed++
-		case addressed == 0 && len(r.cells) > 1:
-			headings = max(headings, headingCount(r))
+// mostlyTabular tells a table with no header from plain lines, whose addresses
+// and names may hold commas and semicolons too.
+func mostlyTabular(head []row, delimiter rune) bool {
+	tabular, plain := 0, 0
+	for _, r := range head {
+		if at := r.firstAddress(); at >= 0 && len(r.cells) > 1 && looksTabular(r, at, delimiter) {
+			tabular++
+		} else if at >= 0 || strings.Contains(r.cells[0], "://") {
+			plain++
 		}
 	}
-	// One known word is no proof of a header: "My feeds, 2026" is a title.
-	switch {
-	case headings > 1 && split > 0, headings > 0 && 2*convincing > addressed:
-		return sampleRows + split
-	case 10*split >= 9*addressed && 2*convincing > addressed:
-		return convincing
-	}
-	return 0
+	return tabular > plain
 }
 
 func looksTabular(r row, at int, delimiter rune) bool {
@@ -150,6 +135,9 @@ func looksTabular(r row, at int, delimiter rune) bool {
 	}
 	if at > 0 {
 		return !strings.Contains(r.cells[0], "://")
+	}
+	if strings.ContainsAny(r.cells[0], delimiters) { // An earlier delimiter is the table's.
+		return false
 	}
 	next := after[0]
 	if next == "" || hasScheme(next) {

@@ -17,7 +17,7 @@ type columns struct {
 // readTable reads CSV and its kin: the column that holds addresses, and the
 // others that a header names.
 func readTable(text string, delimiter rune, list *builder) {
-	layout := findColumns(sample(text, delimiter), list)
+	layout := findColumns(firstRows(text, delimiter), list)
 	for r := range rows(text, delimiter) {
 		if slices.Equal(r.cells, layout.header.cells) || (r.line == 1 && strings.HasPrefix(r.cells[0], "sep=")) {
 			continue
@@ -27,7 +27,7 @@ func readTable(text string, delimiter rune, list *builder) {
 			list.skip(r.line)
 			continue
 		}
-		entry.Name = tidy(unguard(r.cell(layout.name)))
+		entry.Name = collapseSpace(unescapeFormula(r.cell(layout.name)))
 		entry.Hidden = slices.Contains([]string{"true", "yes", "y", "1", "x"}, strings.ToLower(r.cell(layout.hidden)))
 		if color := r.cell(layout.color); IsColor(color) {
 			entry.Color = color
@@ -49,8 +49,8 @@ func parseCell(cell string) (Entry, bool) {
 	return parseAddress(cell)
 }
 
-// unguard drops the quote that keeps a spreadsheet from running a cell.
-func unguard(cell string) string {
+// unescapeFormula drops the quote that keeps a spreadsheet from running a cell.
+func unescapeFormula(cell string) string {
 	if len(cell) > 1 && cell[0] == '\'' && strings.ContainsRune("=+-@", rune(cell[1])) {
 		return cell[1:]
 	}
@@ -63,89 +63,69 @@ func splitTags(cell string) []string {
 		return strings.ContainsRune(",;|\n，、", r)
 	})
 	for i, tag := range tags {
-		tags[i] = tidy(tag)
+		tags[i] = collapseSpace(tag)
 	}
 	return tags
 }
 
-func findColumns(sample []row, list *builder) columns {
-	layout := columns{name: -1, color: -1, hidden: -1}
-	// Titles may stand above the header. The header is the row before the
-	// first address that names the most columns.
-	start := max(slices.IndexFunc(sample, func(r row) bool { return len(r.cells) > 1 && r.firstAddress() >= 0 }), 0)
-	for _, r := range sample[:start] {
-		if headingCount(r) >= max(headingCount(layout.header), 1) {
-			layout.header = r
+// splitHeader returns a table's header, if any, and its rows from the first
+// address on. Titles may stand above the header.
+func splitHeader(head []row) (header row, data []row) {
+	for i, r := range head {
+		if len(r.cells) > 1 && r.firstAddress() >= 0 {
+			return header, head[i:]
+		}
+		if headingCount(r) >= max(headingCount(header), 1) {
+			header = r
 		}
 	}
-	var sure bool
-	layout.address, sure = addressColumn(sample[start:], layout.header)
-	switch line := sample[start].line; {
-	case !sure:
-		list.warn(line, fmt.Sprintf(`several columns hold addresses, and column %d was read: head the right one "feed"`, layout.address+1))
-	case layout.header.cells == nil:
-		list.warn(line, fmt.Sprintf(`only the addresses in column %d were read: no header names a "name" or "tags" column`, layout.address+1))
+	return header, nil
+}
+
+func findColumns(head []row, list *builder) columns {
+	header, data := splitHeader(head)
+	address, headed := addressColumn(header, data)
+	if !headed {
+		list.warn(data[0].line, fmt.Sprintf(`the addresses in column %d were read: to choose columns, head them "feed", "name" and "tags"`, address+1))
 	}
-	bestName := 0
-	for column, heading := range layout.header.cells {
+	layout := columns{address: address, name: -1, color: -1, hidden: -1, header: header}
+	for column, heading := range header.cells {
 		switch {
-		case column == layout.address:
+		case column == address:
 		case hasWord(heading, tagWords):
 			layout.tags = append(layout.tags, column)
 		case hasWord(heading, colorWords):
 			layout.color = column
 		case hasWord(heading, hiddenWords):
 			layout.hidden = column
-		case nameRank(heading) > bestName && !hasScheme(sample[start].cell(column)):
-			layout.name, bestName = column, nameRank(heading)
+		case isNameHeading(heading) && !hasScheme(data[0].cell(column)) &&
+			(layout.name < 0 || hasWord(heading, nameWords) && !hasWord(header.cell(layout.name), nameWords)):
+			layout.name = column
 		}
 	}
 	return layout
 }
 
-// addressColumn picks, of the columns that hold addresses, the one whose heading
-// speaks most for it, or else the one whose addresses look most like feeds.
-func addressColumn(data []row, header row) (best int, sure bool) {
-	type tally struct{ addresses, score int }
-	var tallies []tally
-	most := 0
-	for _, r := range data {
-		for column, cell := range r.cells {
-			if column == len(tallies) {
-				tallies = append(tallies, tally{})
+// addressColumn returns the first column of addresses that is headed as feeds,
+// else as URLs, else as sites. With no such heading, the cells decide.
+func addressColumn(header row, data []row) (column int, headed bool) {
+	for i, accepts := range []func(heading, cell string) bool{
+		func(heading, _ string) bool { return isAddressHeading(heading) && hasWord(heading, feedWords) },
+		func(heading, _ string) bool { return isAddressHeading(heading) && !hasWord(heading, siteWords) },
+		func(heading, cell string) bool { return isAddressHeading(heading) && hasScheme(cell) },
+		func(_, cell string) bool { return hasScheme(cell) && hasWord(cell, feedWords) },
+		func(_, cell string) bool { return hasScheme(cell) },
+	} {
+		for _, r := range data {
+			for column, cell := range r.cells {
+				if _, ok := parseCell(cell); ok && accepts(header.cell(column), cell) {
+					return column, i < 3
+				}
 			}
-			if _, ok := parseCell(cell); ok {
-				tallies[column].addresses++
-				tallies[column].score += feedLikeness(cell)
-				most = max(most, tallies[column].addresses)
-			}
 		}
 	}
-	bestRank, bestScore := -1, 0
-	for column, t := range tallies {
-		rank := addressRank(header.cell(column))
-		// A few names or notes may look like addresses by chance.
-		if t.addresses == 0 || (2*t.addresses < most && (rank == 0 || t.score < 2*t.addresses)) {
-			continue
-		}
-		if rank > bestRank || (rank == bestRank && t.score > bestScore) {
-			best, sure, bestRank, bestScore = column, rank > bestRank, rank, t.score
-		} else if rank == bestRank {
-			sure = false
-		}
-	}
-	return best, sure
-}
-
-func feedLikeness(address string) int {
-	score := 1
-	if strings.Contains(address, "/") {
-		score++
-	}
-	if hasWord(address, feedWords) {
-		score++
-	}
-	return score
+	column = data[0].firstAddress()
+	return column, isAddressHeading(header.cell(column))
 }
 
 // These are the words by which headings are known, in a few languages.
@@ -159,34 +139,13 @@ const (
 	hiddenWords  = "hidden hide"
 )
 
-// addressRank says how surely a heading names the column to subscribe to.
-func addressRank(heading string) int {
-	switch {
-	case hasWord(heading, nameWords), hasWord(heading, "icon image avatar logo"):
-		return 0
-	case hasWord(heading, feedWords):
-		return 3
-	case hasWord(heading, siteWords):
-		return 1
-	case hasWord(heading, addressWords):
-		return 2
-	}
-	return 0
+func isAddressHeading(heading string) bool {
+	return hasWord(heading, feedWords+" "+addressWords+" "+siteWords) && !hasWord(heading, nameWords+" icon image avatar logo")
 }
 
-// nameRank prefers "Name" to "Blog name", and that to "Blog".
-func nameRank(heading string) int {
-	switch words := len(splitWords(heading)); {
-	case hasWord(heading, "author owner user contact first last file"):
-		return 0
-	case hasWord(heading, nameWords) && words == 1:
-		return 3
-	case hasWord(heading, nameWords):
-		return 2
-	case words == 1 && hasWord(heading, "text blog feed site"):
-		return 1
-	}
-	return 0
+func isNameHeading(heading string) bool {
+	return hasWord(heading, nameWords) && !hasWord(heading, "author owner user contact first last file") ||
+		slices.Contains([]string{"text", "blog", "feed", "site"}, strings.ToLower(heading))
 }
 
 // headingCount returns how many of a row's cells are known headings.
@@ -194,7 +153,7 @@ func headingCount(r row) int {
 	count := 0
 	for _, cell := range r.cells {
 		if len(cell) <= 60 && !strings.Contains(cell, "://") &&
-			(addressRank(cell) > 0 || nameRank(cell) > 0 || hasWord(cell, tagWords)) {
+			(isAddressHeading(cell) || isNameHeading(cell) || hasWord(cell, tagWords)) {
 			count++
 		}
 	}

@@ -80,14 +80,16 @@ func isBlank(r rune) bool {
 	return unicode.IsSpace(r) || unicode.IsControl(r) || strings.ContainsRune("\u200b\u200e\u200f\u2060\u202a\u202c", r)
 }
 
-// tidy makes a name or tag one line with single spaces.
-func tidy(s string) string {
+// collapseSpace makes a name or tag one line with single spaces.
+func collapseSpace(s string) string {
 	return strings.Join(strings.FieldsFunc(s, isBlank), " ")
 }
 
 // IsColor accepts only what is safe to put in a style sheet as it is.
 func IsColor(s string) bool {
-	s = strings.ToLower(s)
+	if s = strings.ToLower(s); s == "" {
+		return false
+	}
 	if digits, ok := strings.CutPrefix(s, "#"); ok {
 		n := len(digits)
 		return (n == 3 || n == 4 || n == 6 || n == 8) && strings.Trim(digits, "0123456789abcdef") == ""
@@ -97,17 +99,12 @@ func IsColor(s string) bool {
 		return closed && slices.Contains([]string{"rgb", "rgba", "hsl", "hsla", "hwb", "lab", "lch", "oklab", "oklch"}, function) &&
 			strings.Trim(arguments, "0123456789abcdefghijklmnopqrstuvwxyz.,%/ -") == ""
 	}
-	for name := range strings.FieldsSeq(colorNames) {
-		if name == s {
-			return true
-		}
-	}
-	return false
+	return slices.Contains(strings.Fields(colorNames), s)
 }
 
 // colorNames are the named colours of CSS.
 const colorNames = `aliceblue antiquewhite aqua aquamarine azure beige bisque black blanchedalmond blue
-blueviolet brown burlywood cadetblue chartreuse chocolate coral cornflowerblue cornsilk crimson cyan
+blueviolet brown burlywood cadetblue chartreuse chocolate coral cornflowerblue cornsilk crimson currentcolor cyan
 darkblue darkcyan darkgoldenrod darkgray darkgreen darkgrey darkkhaki darkmagenta darkolivegreen
 darkorange darkorchid darkred darksalmon darkseagreen darkslateblue darkslategray darkslategrey
 darkturquoise darkviolet deeppink deepskyblue dimgray dimgrey dodgerblue firebrick floralwhite
@@ -120,5 +117,5 @@ mediumspringgreen mediumturquoise mediumvioletred midnightblue mintcream mistyro
 navajowhite navy oldlace olive olivedrab orange orangered orchid palegoldenrod palegreen
 paleturquoise palevioletred papayawhip peachpuff peru pink plum powderblue purple rebeccapurple red
 rosybrown royalblue saddlebrown salmon sandybrown seagreen seashell sienna silver skyblue slateblue
-slategray slategrey snow springgreen steelblue tan teal thistle tomato turquoise violet wheat white
+slategray slategrey snow springgreen steelblue tan teal thistle tomato transparent turquoise violet wheat white
 whitesmoke yellow yellowgreen`
