@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net/http"
 	"slices"
 
 	"github.com/tiptoe/tiptoe/crawler/internal/fetch"
 	"github.com/tiptoe/tiptoe/crawler/internal/page"
+	"github.com/tiptoe/tiptoe/crawler/internal/run"
 	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/storage"
 )
@@ -44,54 +44,41 @@ type GateVerdict struct {
 func (c *Crawler) Check(ctx context.Context, address string) (CheckReport, error) {
 	ctx, done := c.operation(ctx)
 	defer done()
-	from, err := c.name(address)
+	from, err := c.trust(address)
 	if err != nil {
 		return CheckReport{}, err
 	}
-	a, err := c.get(ctx, taskFor(from.url, fetch.ToRead, ""), from)
+	a, err := c.env.Get(ctx, run.Task(from.URL, fetch.ToRead, ""), from)
 	if err != nil {
 		return CheckReport{}, err
 	}
 	passed := map[string]string{
-		"link":    a.url,
+		"link":    a.URL,
 		"network": fmt.Sprintf("answered in %d ms", a.Took.Milliseconds()),
 		"status":  fmt.Sprintf("HTTP %d", a.Status),
 		"type":    a.Header.Get("Content-Type"),
 	}
 	if a.Robots != nil {
-		passed["robots"] = a.Robots.Check(filters.RequestTarget(a.url)).Rule
+		passed["robots"] = a.Robots.Check(filters.RequestTarget(a.URL)).Rule
 	}
-	return newReport(a.url, &a.Outcome, "link", passed), nil
+	return newReport(a.URL, &a.Outcome, "link", passed), nil
 }
 
 // CheckFile takes a saved document through the gates that need no network.
 // Relative URLs in it resolve against base, which may be empty.
 func (c *Crawler) CheckFile(ctx context.Context, file io.Reader, base string) (CheckReport, error) {
-	var from given
+	var from run.Address
 	if base != "" {
 		var err error
-		if from, err = parseGiven(base); err != nil {
+		if from, err = run.ParseAddress(base); err != nil {
 			return CheckReport{}, err
 		}
 	}
-	outcome, err := c.readFile(ctx, file, fetch.Request{URL: from.url, Purpose: fetch.ToRead})
+	outcome, err := c.env.ReadFile(ctx, file, fetch.Request{URL: from.URL, Purpose: fetch.ToRead})
 	if err != nil {
 		return CheckReport{}, err
 	}
-	return newReport(from.url, outcome, "size", map[string]string{}), nil
-}
-
-// readFile routes a saved document as a worker would a body.
-func (c *Crawler) readFile(ctx context.Context, file io.Reader, request fetch.Request) (*fetch.Outcome, error) {
-	body, err := fetch.Decompress(file, c.config.MaxBody+1)
-	if err != nil {
-		return nil, err
-	}
-	visit, outcome := &fetch.Visit{Request: request, Settings: c.settings()}, &fetch.Outcome{Header: http.Header{}}
-	if outcome.CheckSize(visit, body) && outcome.Sniff(visit, body) {
-		c.fetcher.Route(ctx, visit, outcome, body)
-	}
-	return outcome, context.Cause(ctx)
+	return newReport(from.URL, outcome, "size", map[string]string{}), nil
 }
 
 // newReport lists the gates from firstGate on. passed holds remarks on them, by name.

@@ -24,10 +24,10 @@ type Cluster struct {
 	TLSCert, TLSKey, TLSCA string
 	// TLSFirst starts TLS before the broker's greeting.
 	TLSFirst bool
-	// Notify, if set, is given a sentence when workers come, go or are wanting,
+	// Notify, if set, is given a sentence when workers come, go or are missing,
 	// when the broker is lost or found again, and when an earlier run's workers
 	// must be waited for. Calls may overlap, and must not wait.
-	Notify func(news string)
+	Notify func(news string) `json:"-"`
 }
 
 // A Worker is a process that fetches for this one.
@@ -69,7 +69,7 @@ func RunWorker(ctx context.Context, config Config) error {
 
 // coordinate connects to the broker, whose workers then stand in for the crawler's own.
 func (c *Crawler) coordinate() (err error) {
-	c.coordinator, err = cluster.NewCoordinator(cluster.CoordinatorConfig{
+	c.shared.coordinator, err = cluster.NewCoordinator(cluster.CoordinatorConfig{
 		Broker: cluster.Broker(c.config.Cluster), Version: Version, Reserve: c.saveHorizon,
 	})
 	return err
@@ -78,13 +78,13 @@ func (c *Crawler) coordinate() (err error) {
 // saveHorizon tells the next run how long to wait for this one's workers, and
 // for those of the runs before it.
 func (c *Crawler) saveHorizon(horizon time.Time) error {
-	if c.writer == nil {
+	if c.env.Writer == nil {
 		return nil
 	}
-	if horizon.Before(c.unsureUntil) {
-		horizon = c.unsureUntil
+	if horizon.Before(c.shared.unsureUntil) {
+		horizon = c.shared.unsureUntil
 	}
-	return c.writer.DoNow(context.WithoutCancel(c.lifetime), func(tx *storage.Tx) { tx.PutWorkerHorizon(horizon) })
+	return c.env.Writer.DoNow(context.WithoutCancel(c.lifetime), func(tx *storage.Tx) { tx.PutWorkerHorizon(horizon) })
 }
 
 // unsureUntil returns the latest time at which an earlier run may have a response that it did not record.
@@ -98,17 +98,17 @@ func unsureUntil(db *storage.DB, now time.Time) (time.Time, error) {
 
 // announceWait explains why no request is made at first, even by a crawler with no broker.
 func (c *Crawler) announceWait() {
-	if wait := time.Until(c.unsureUntil).Round(time.Second); wait > 0 && c.config.Cluster.Notify != nil {
+	if wait := time.Until(c.shared.unsureUntil).Round(time.Second); wait > 0 && c.config.Cluster.Notify != nil {
 		c.config.Cluster.Notify(fmt.Sprintf("Waiting %s for the requests that an earlier run's workers may still be making.", wait))
 	}
 }
 
 func (c *Crawler) remoteWorkers() []Worker {
-	if c.coordinator == nil {
+	if c.shared.coordinator == nil {
 		return nil
 	}
 	workers := []Worker{}
-	for _, status := range c.coordinator.Workers() {
+	for _, status := range c.shared.coordinator.Workers() {
 		workers = append(workers, Worker(status))
 	}
 	return workers

@@ -1,9 +1,11 @@
 package crawler
 
 import (
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/netip"
 	"time"
@@ -11,7 +13,10 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/tiptoe/tiptoe/crawler/internal/cluster"
+	"github.com/tiptoe/tiptoe/crawler/internal/fetch"
+	"github.com/tiptoe/tiptoe/crawler/internal/frontier"
 	"github.com/tiptoe/tiptoe/politeness"
+	"github.com/tiptoe/tiptoe/storage"
 )
 
 // Version is tiptoe's version, which the default user agent states.
@@ -50,7 +55,10 @@ type Config struct {
 	// ConnectTo sends a host name's connections to a fixed address, past DNS and proxies.
 	ConnectTo map[string]netip.AddrPort
 	// TLS, if set, replaces the default configuration, as for a private authority.
-	TLS *tls.Config
+	TLS *tls.Config `json:"-"`
+	// Logger, if set, is told of each request at the debug level, of the start and end
+	// of each run at the info level, and of each host that is paused as a warning.
+	Logger *slog.Logger `json:"-"`
 
 	// Cluster, if it has a URL, hands every request to the workers on that
 	// broker. ConnectTo and TLS are then each worker's own.
@@ -109,4 +117,29 @@ func (c Config) Validate() error {
 		return cluster.Broker(c.Cluster).Validate()
 	}
 	return nil
+}
+
+// rules returns the settings that go with each of a run's requests.
+func (c Config) rules(named *frontier.NamedHosts) *frontier.Rules {
+	return &frontier.Rules{
+		Settings: fetch.Settings{UserAgent: c.UserAgent, Timeout: c.Timeout, MaxBody: c.MaxBody, Strict: c.Strict},
+		Header:   c.Header.Clone(), Named: named, AllowPrivate: c.AllowPrivate, Logger: c.Logger,
+		Delay: c.Delay, RetryWait: c.RetryWait, Pause: c.Pause, MaxWait: c.MaxWait, Attempts: c.Attempts,
+	}
+}
+
+func (c Config) schedule() politeness.Schedule {
+	return politeness.Schedule{Min: c.MinInterval, Max: c.MaxInterval}
+}
+
+// withSeed returns the Config with a seed's stored settings in place of its own.
+func (c Config) withSeed(seed storage.NetworkSettings) Config {
+	usual := DefaultConfig()
+	c.Delay, c.AllowPrivate, c.Strict = seed.Delay, seed.AllowPrivate, seed.Strict
+	c.Timeout, c.MaxBody = cmp.Or(seed.Timeout, usual.Timeout), cmp.Or(seed.MaxBody, usual.MaxBody)
+	c.UserAgent = cmp.Or(seed.UserAgent, usual.UserAgent)
+	if seed.Contact != "" {
+		c.UserAgent += " (+" + seed.Contact + ")"
+	}
+	return c
 }

@@ -1,51 +1,54 @@
 // Package crawler crawls sites and follows feeds, politely, into a [storage.DB].
 //
 // Whatever a [Crawler] is asked to do, each of its requests goes through one
-// scheduler, which keeps to robots.txt and to each host's pace.
+// frontier, which keeps to robots.txt and to each host's pace.
 package crawler
 
 import (
 	"context"
 	"errors"
+	"maps"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/tiptoe/tiptoe/crawler/internal/cluster"
+	"github.com/tiptoe/tiptoe/crawler/internal/crawl"
 	"github.com/tiptoe/tiptoe/crawler/internal/fetch"
 	"github.com/tiptoe/tiptoe/crawler/internal/frontier"
+	"github.com/tiptoe/tiptoe/crawler/internal/poll"
+	"github.com/tiptoe/tiptoe/crawler/internal/run"
+	"github.com/tiptoe/tiptoe/crawler/internal/urlqueue"
 	"github.com/tiptoe/tiptoe/crawler/internal/writer"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
 var errNoDatabase = errors.New("this crawler has no database")
 
-// A Crawler is a scheduler with its workers and its writer. Its methods may be
-// called concurrently, but only one Crawl runs at a time.
+// A Crawler makes requests under one [Config]. Its methods may be called concurrently.
 type Crawler struct {
-	config   Config
-	db       *storage.DB
-	ledger   *ledger
-	writer   *writer.Writer
-	frontier *frontier.Frontier
-	fetcher  *fetch.Fetcher
+	config Config
+	env    *run.Env
+	shared *shared
+	// parent is the Crawler whose With made this one, if any.
+	parent *Crawler
+	// lifetime ends at Close, or with the cause of a failed commit.
+	lifetime context.Context
+	end      context.CancelCauseFunc
+}
+
+// shared is what a Crawler has in common with those that its With returns.
+type shared struct {
+	poller *poll.Poller
+	logs   *urlqueue.Logs
 	// coordinator, if set, has the requests made by other processes.
 	coordinator *cluster.Coordinator
 	// unsureUntil is when the requests of earlier runs are certainly over.
 	unsureUntil time.Time
-	// now is the clock by which feeds fall due.
-	now func() time.Time
+	workers     sync.WaitGroup
 
-	// lifetime ends at Close, or with the cause of a failed commit.
-	lifetime context.Context
-	end      context.CancelCauseFunc
-	workers  sync.WaitGroup
-
-	crawling atomic.Pointer[crawl]
-	// polling holds the ids of the feeds that are in flight.
-	polling sync.Map
-	// articleTurn lets one poll at a time fetch the full text that is wanted.
-	articleTurn chan struct{}
+	mu sync.Mutex
+	// crawls holds the running crawls, each with the Crawler that runs it.
+	crawls map[*crawl.Crawl]*Crawler
 }
 
 // New starts a Crawler, which the caller must close. With a nil db it can
@@ -54,59 +57,72 @@ func New(db *storage.DB, config Config) (*Crawler, error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
-	c := &Crawler{config: config, db: db, now: time.Now, articleTurn: make(chan struct{}, 1)}
+	env := &run.Env{DB: db, Now: time.Now, Fetcher: fetch.New(fetch.Options{ConnectTo: config.ConnectTo, TLS: config.TLS})}
+	env.Rules, env.Schedule = config.rules(&frontier.NamedHosts{}), config.schedule()
+	s := &shared{poller: poll.New(), crawls: map[*crawl.Crawl]*Crawler{}}
+	c := &Crawler{config: config, env: env, shared: s}
 	if db != nil {
 		var err error
-		if c.unsureUntil, err = unsureUntil(db, time.Now()); err != nil {
+		if s.unsureUntil, err = unsureUntil(db, time.Now()); err != nil {
 			return nil, err
 		}
 	}
-	c.fetcher = fetch.New(fetch.Options{ConnectTo: config.ConnectTo, TLS: config.TLS})
-	work := c.fetcher.Work
+	work := env.Fetcher.Work
 	if config.Cluster.URL != "" {
 		if err := c.coordinate(); err != nil {
 			return nil, err
 		}
-		work = c.coordinator.Work
+		work = s.coordinator.Work
 	}
 	c.lifetime, c.end = context.WithCancelCause(context.Background())
-	rules := frontier.Config{
-		Settings: c.settings(), Header: config.Header.Clone(), AllowPrivate: config.AllowPrivate,
-		Delay: config.Delay, RetryWait: config.RetryWait, Pause: config.Pause, MaxWait: config.MaxWait,
-		Attempts: config.Attempts, Concurrency: config.Concurrency, UnsureUntil: c.unsureUntil,
-		Memory: noLedger{}, Lookup: c.fetcher.Lookup,
-	}
+	common := frontier.Config{Concurrency: config.Concurrency, UnsureUntil: s.unsureUntil, Lookup: env.Fetcher.Lookup}
 	if db != nil {
-		c.ledger = newLedger(db, c.end)
-		c.writer, rules.Memory = c.ledger.writer, c.ledger
+		env.Memory, env.Writer = run.NewMemory(db, c.end)
+		common.Memory, s.logs = env.Memory, urlqueue.NewLogs(db, env.Writer)
 	}
 	c.announceWait()
-	c.frontier = frontier.New(rules)
-	c.workers.Go(func() { c.end(work(c.lifetime, c.frontier, config.Concurrency)) })
+	env.Frontier = frontier.New(common)
+	s.workers.Go(func() { c.end(work(c.lifetime, env.Frontier, config.Concurrency)) })
 	return c, nil
 }
 
-func (c *Crawler) settings() fetch.Settings {
-	return fetch.Settings{UserAgent: c.config.UserAgent, Timeout: c.config.Timeout, MaxBody: c.config.MaxBody, Strict: c.config.Strict}
+// With returns a Crawler that has other settings, and shares c's frontier,
+// workers and database. Where the two ask for the same host, the longer delay
+// holds. ConnectTo, TLS and Cluster stay c's, and c's Concurrency bounds them
+// both. Closing it ends only its own work, and closing c ends that of both.
+func (c *Crawler) With(config Config) (*Crawler, error) {
+	if err := config.Validate(); err != nil {
+		return nil, err
+	}
+	env := *c.env
+	env.Rules, env.Schedule = config.rules(&frontier.NamedHosts{}), config.schedule()
+	env.Rules.Limit = env.Frontier.NewLimit(config.Concurrency)
+	child := &Crawler{config: config, env: &env, shared: c.shared, parent: c}
+	child.lifetime, child.end = context.WithCancelCause(c.lifetime)
+	return child, nil
 }
 
 // Close abandons the requests under way and commits the rest. It does not
 // close the database.
 func (c *Crawler) Close() error {
 	c.end(writer.ErrClosed)
-	if c.coordinator != nil {
-		c.workers.Wait() // For a moment, the frontier still takes outcomes.
-	}
-	c.frontier.Close()
-	c.workers.Wait()
-	c.fetcher.Close()
-	if c.coordinator != nil {
-		_ = c.saveHorizon(c.coordinator.Horizon()) // The writer's Close returns a failed commit's error.
-	}
-	if c.writer == nil {
+	if c.parent != nil {
 		return nil
 	}
-	return c.writer.Close()
+	s := c.shared
+	if s.coordinator != nil {
+		s.workers.Wait() // For a moment, the frontier still takes outcomes.
+	}
+	c.env.Frontier.Close()
+	s.workers.Wait()
+	c.env.Fetcher.Close()
+	if s.coordinator != nil {
+		_ = c.saveHorizon(s.coordinator.Horizon()) // The writer's Close returns a failed commit's error.
+	}
+	if c.env.Writer == nil {
+		return nil
+	}
+	return c.env.Writer.Close()
 }
 
 // operation returns a context that also ends when the crawler does, with its cause.
@@ -119,10 +135,10 @@ func (c *Crawler) operation(ctx context.Context) (context.Context, func()) {
 	}
 }
 
-// Progress is a glance at a Crawler at work.
+// Progress says how far a Crawler's work has got.
 type Progress struct {
-	// Pages and Feeds count what the running Crawl has stored, Done the URLs
-	// that it has dealt with, and Queued those that it has yet to.
+	// Pages and Feeds count what the running crawls have stored, Done the URLs
+	// that they have dealt with, and Queued those that they have yet to.
 	Pages, Feeds, Done, Queued int
 	// Paused holds the hosts that are paused now.
 	Paused []storage.Host
@@ -131,13 +147,23 @@ type Progress struct {
 	Workers []Worker
 }
 
-// Progress returns how far the crawler has got.
+// Progress returns how far the crawler has got, with those that its With returned.
 func (c *Crawler) Progress() (progress Progress) {
-	if running := c.crawling.Load(); running != nil {
-		running.mu.Lock()
-		progress = running.progress
-		running.mu.Unlock()
+	c.shared.mu.Lock()
+	crawls := maps.Clone(c.shared.crawls)
+	c.shared.mu.Unlock()
+	for running, owner := range crawls {
+		for owner != nil && owner != c {
+			owner = owner.parent
+		}
+		if owner == c {
+			p := running.Progress()
+			progress.Pages += p.Pages
+			progress.Feeds += p.Feeds
+			progress.Done += p.Done
+			progress.Queued += p.Queued
+		}
 	}
-	progress.Paused, progress.Workers = c.frontier.Paused(), c.remoteWorkers()
+	progress.Paused, progress.Workers = c.env.Frontier.Paused(), c.remoteWorkers()
 	return progress
 }

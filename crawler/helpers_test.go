@@ -62,7 +62,7 @@ func (r *rig) with(use func(*Crawler) error) {
 	if err != nil {
 		r.t.Fatal(err)
 	}
-	c.now = func() time.Time { return time.Now().Add(time.Duration(r.skipped.Load())) }
+	c.env.Now = func() time.Time { return time.Now().Add(time.Duration(r.skipped.Load())) }
 	if err := use(c); err != nil {
 		r.t.Error(err)
 	}

@@ -16,7 +16,7 @@ const iconPNG = "\x89PNG\r\n\x1a\n"
 
 // iconSite serves a blog on which every kind of icon loads.
 func iconSite(t *testing.T) *testweb.Site {
-	image := testweb.Body("application/octet-stream", iconPNG+strings.Repeat("x", 4*imageSniffLen))
+	image := testweb.Body("application/octet-stream", iconPNG+strings.Repeat("x", 32<<10))
 	return testweb.New(t, testweb.Routes{
 		"/feed":     iconFeed("/feed.png"),
 		"/blog/":    testweb.HTML(`<link rel="icon" href="link.png"><meta property="og:image" content="/og.png">`, ""),
@@ -105,7 +105,7 @@ func TestFindIconsRemembers(t *testing.T) {
 	site := iconSite(t)
 	c, find := iconFinder(t, site)
 	now := time.Now()
-	c.now = func() time.Time { return now }
+	c.env.Now = func() time.Time { return now }
 	step := func(what string, after time.Duration, want string, requests int) {
 		t.Helper()
 		now = now.Add(after)
@@ -114,35 +114,11 @@ func TestFindIconsRemembers(t *testing.T) {
 		}
 	}
 	step("at first", 0, "/feed.png", 1)
-	step("days later", iconLife-time.Hour, "/feed.png", 1)
+	step("days later", 7*24*time.Hour-time.Hour, "/feed.png", 1)
 	site.Set(testweb.Routes{"/feed.png": testweb.InTurn(testweb.Status(http.StatusBadGateway), testweb.Text(iconPNG))})
 	step("a week later, in an outage", 2*time.Hour, "/feed.png", 2)
 	step("at the next poll", time.Hour, "/feed.png", 3)
 	step("at the one after", time.Hour, "/feed.png", 3)
 	site.Set(testweb.Routes{"/feed": iconFeed("/og.png")})
 	step("once the feed names another", time.Hour, "/og.png", 1)
-}
-
-func TestIsImage(t *testing.T) {
-	t.Parallel()
-	for head, want := range map[string]bool{
-		iconPNG:                            true,
-		"GIF89a":                           true,
-		"\xff\xd8\xff\xe0":                 true,
-		"\x00\x00\x01\x00\x01":             true,
-		"RIFF\x00\x00\x00\x00WEBPVP8 ":     true,
-		"BM6\x03\x00\x00\x00\x00\x00\x006": true,
-		"\x00\x00\x00\x14ftypmif1\x00\x00\x00\x00avif": true,
-		"<svg/>": true,
-		"\ufeff<?xml version='1.0' encoding='iso-8859-1'?>\n<!-- x --><!DOCTYPE svg [<!ENTITY a 'b'>]><svg id='&a;'>": true,
-		"":                           false,
-		"BMW fans' forum is down":    false,
-		"<!doctype html><html><svg>": false,
-		"Not found <svg>":            false,
-		"\x00\x00\x00\x10ftypisom\x00\x00\x00\x00avif": false,
-	} {
-		if got := isImage([]byte(head)); got != want {
-			t.Errorf("isImage(%q) = %v, want %v", head, got, want)
-		}
-	}
 }

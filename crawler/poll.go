@@ -2,12 +2,10 @@ package crawler
 
 import (
 	"context"
-	"slices"
-	"sync"
+	"io"
 	"time"
 
-	"github.com/tiptoe/tiptoe/filters"
-	"github.com/tiptoe/tiptoe/politeness"
+	"github.com/tiptoe/tiptoe/crawler/internal/poll"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -53,142 +51,38 @@ type PollSummary struct {
 	Removed []string
 }
 
-// A poll is one run of Poll or Add.
-type poll struct {
-	*Crawler
-	command                     string
-	refetch, fullText, backfill bool
-	// onTrial holds the new subscriptions, which are dropped if they prove to have no feed.
-	onTrial map[storage.FeedID]bool
-	onFeed  func(PollResult)
-	run     *run
-
-	mu      sync.Mutex
-	summary PollSummary
-}
-
 // Poll fetches the subscriptions that are due, and then the full text that is
 // wanted, including what an interrupted poll left. A feed that fails is a
 // result, not an error.
 func (c *Crawler) Poll(ctx context.Context, options PollOptions) (PollSummary, error) {
+	if c.env.DB == nil {
+		return PollSummary{}, errNoDatabase
+	}
 	ctx, done := c.operation(ctx)
 	defer done()
-	p := &poll{Crawler: c, command: "poll", refetch: options.Refetch, fullText: options.FullText, onFeed: options.OnFeed}
-	feeds, err := p.subscriptions(ctx, options.Only)
-	if err != nil {
-		return PollSummary{}, err
-	}
-	if options.Among != nil {
-		among := slices.Sorted(slices.Values(options.Among))
-		feeds = slices.DeleteFunc(feeds, func(feed storage.Feed) bool {
-			_, found := slices.BinarySearch(among, feed.ID)
-			return !found
-		})
-	}
-	now, due := c.now(), feeds[:0]
-	for _, feed := range feeds {
-		switch {
-		case feed.Status == storage.PollGone:
-			if len(options.Only) > 0 {
-				p.report(PollResult{Feed: feed})
-			}
-		case options.Force || options.Refetch || !now.Before(politeness.Earliest(feed.LastPoll, feed.NextPoll, feed.Polling.NotBefore)):
-			due = append(due, feed)
-		default:
-			if p.summary.NotDue++; p.summary.NextDue.IsZero() || feed.NextPoll.Before(p.summary.NextDue) {
-				p.summary.NextDue = feed.NextPoll
-			}
-		}
-	}
-	return p.pollAll(ctx, due)
-}
-
-func (p *poll) subscriptions(ctx context.Context, only []Subscription) (feeds []storage.Feed, err error) {
-	if len(only) > 0 || p.db == nil {
-		feeds, created, err := p.subscribeAll(ctx, only, terms{})
-		p.summary.Added = len(created)
-		return feeds, err
-	}
-	for feed, err := range p.db.Feeds(ctx) {
-		if err != nil {
-			return nil, err
-		}
-		if feed.Subscribed {
-			feeds = append(feeds, feed)
-		}
-	}
-	return feeds, nil
-}
-
-func (p *poll) pollAll(ctx context.Context, feeds []storage.Feed) (_ PollSummary, err error) {
-	if len(feeds) == 0 && !p.wantsText(ctx) {
-		return p.summary, nil
-	}
-	if p.run, err = p.startRun(ctx, p.command); err != nil {
-		return p.summary, err
-	}
-	for _, feed := range feeds {
-		p.nameFeed(feed)
-	}
-	err = each(ctx, feeds, func(feed storage.Feed) string { return feed.URL }, func(ctx context.Context, i int) error {
-		if _, inFlight := p.polling.LoadOrStore(feeds[i].ID, true); inFlight {
-			feed := feeds[i]
-			feed.Status, feed.Reason, feed.Detail = storage.PollDeferred, "", "another poll is fetching it now"
-			p.report(PollResult{Feed: feed})
-			return nil
-		}
-		defer p.polling.Delete(feeds[i].ID)
-		return p.pollFeed(ctx, feeds[i])
+	summary, err := c.shared.poller.Poll(ctx, c.env, poll.Options{
+		Subscriptions: subscriptions(options.Only), Among: options.Among, OnFeed: onResult(options.OnFeed),
+		Force: options.Force, Refetch: options.Refetch, FullText: options.FullText,
 	})
-	if err == nil {
-		err = p.fetchArticles(ctx)
-	}
-	p.summary.Run, err = p.endRun(ctx, p.run, storage.EndDone, err)
-	return p.summary, err
+	return PollSummary(summary), err
 }
 
-func (c *Crawler) nameFeed(feed storage.Feed) {
-	if feed.Given != "" {
-		c.frontier.Name(feed.Given)
+func onResult(onFeed func(PollResult)) func(poll.Result) {
+	if onFeed == nil {
+		return nil
 	}
+	return func(result poll.Result) { onFeed(PollResult(result)) }
 }
 
-func (p *poll) report(result PollResult) {
-	if p.onFeed != nil {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.onFeed(result)
+// Ingest stores the items of a saved document as those of the feed at an
+// address. It uses no network, and leaves the feed's schedule alone. A document
+// that is refused is a failed result, and changes nothing.
+func (c *Crawler) Ingest(ctx context.Context, document io.Reader, address string) (PollResult, error) {
+	if c.env.DB == nil {
+		return PollResult{}, errNoDatabase
 	}
-}
-
-// commit applies a poll's outcome to the feed as it now stands, which an Add
-// or Remove may have changed meanwhile, and reports the result.
-func (p *poll) commit(ctx context.Context, polled storage.Feed, size int, apply func(*storage.Tx, storage.Feed) PollResult) error {
-	var result PollResult
-	// What has been fetched is kept and reported, even if the poll is interrupted.
-	err := p.writer.Do(context.WithoutCancel(ctx), size, func(tx *storage.Tx) {
-		feed, ok := tx.Feed(polled.URL)
-		if !ok {
-			return
-		}
-		result = apply(tx, feed)
-		feed = result.Feed
-		if p.onTrial[polled.ID] && feed.Format == "" && hopeless(feed) {
-			tx.PurgeFeed(feed.ID)
-			result.Feed.Subscribed = false
-			p.summary.Added--
-		}
-		p.run.Items += len(result.New)
-		p.run.count(tx, storage.Tally{Outcome: string(feed.Status), Reason: feed.Reason, Example: feed.URL, Detail: feed.Detail})
-	})
-	if err == nil && result.Feed.URL != "" {
-		p.report(result)
-	}
-	return err
-}
-
-// hopeless reports whether a feed failed in a way that waiting will not mend.
-func hopeless(feed storage.Feed) bool {
-	state := storage.StateAfter(feed.Reason, feed.HTTPStatus)
-	return feed.Reason != "" && (state == storage.StateRejected || state == storage.StateSkipped || feed.Reason == filters.RedirectLoop)
+	ctx, done := c.operation(ctx)
+	defer done()
+	result, err := poll.Ingest(ctx, c.env, document, address)
+	return PollResult(result), err
 }

@@ -112,7 +112,7 @@ func TestAVanishedFeedIsFoundAgainButNoStrangerIsAdopted(t *testing.T) {
 	site := r.site("a", web.Routes{"/feed": rss("<title>Mine</title>", "1"), "/": web.Advertise("/other"), "/other": rss("<title>Other</title>", "9")})
 	r.force(feedURL)
 	site.Set(web.Routes{"/feed": web.Status(404)})
-	for range missesBeforeSearch + missesBetweenSearches - 1 {
+	for range 10 {
 		wantEqual(t, "the poll", r.force(), "failed http-status 0")
 	}
 	wantEqual(t, "searches", len(site.Hits("/")), 1)

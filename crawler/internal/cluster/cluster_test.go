@@ -57,7 +57,7 @@ func TestALiveWorkerMayParsePastTheDeadline(t *testing.T) {
 func TestALeaseLapsesOnlyAfterItsDeadlineAndTheMargin(t *testing.T) {
 	t.Parallel()
 	broker := at(startBroker(t))
-	c := newCrawl(t, func(config *frontier.Config) { config.Settings.Timeout = leaseLife })
+	c := newCrawl(t, func(config *frontier.Rules) { config.Settings.Timeout = leaseLife })
 	coordinator, doomed, heir := coordinate(t, broker, c), hire(t, broker), hire(t, broker)
 	c.want("http://a.test/")
 	first := take(t, doomed)
@@ -154,7 +154,7 @@ func TestIdleWorkersShareTheLoad(t *testing.T) {
 	for range 3 {
 		fetchFrom(t, hire(t, broker))
 	}
-	c.Name(site.At("/"))
+	c.rules.Named.Add(site.At("/"))
 	eventually(t, "each of three workers has made ten visits", func() bool {
 		c.want(site.At("/"))
 		c.result()
@@ -168,7 +168,7 @@ func TestAPrivateAddressNeedsBothSidesLeave(t *testing.T) {
 		t.Run(fmt.Sprintf("%+v", allows), func(t *testing.T) {
 			t.Parallel()
 			site, broker := testweb.New(t, testweb.Routes{"/": testweb.Page()}), at(startBroker(t))
-			c := newCrawl(t, func(config *frontier.Config) { config.AllowPrivate = allows.coordinator })
+			c := newCrawl(t, func(config *frontier.Rules) { config.AllowPrivate = allows.coordinator })
 			coordinate(t, broker, c)
 			fetchFrom(t, hireAs(t, WorkerConfig{Broker: broker, Version: testVersion, Name: "w", AllowPrivate: allows.worker}))
 			c.want(site.At("/"))
@@ -284,7 +284,7 @@ func TestNoPartOfARequestIsMadeAfterItsDeadline(t *testing.T) {
 		site, c := testweb.New(t, testweb.Routes{"/": hang}), newCrawl(t)
 		queue := lapsingQueue{c, life, make(chan fetch.Outcome, 1)}
 		fetchFrom(t, queue)
-		c.Name(site.At("/"))
+		c.rules.Named.Add(site.At("/"))
 		c.want(site.At("/"))
 		if outcome := <-queue.outcomes; !outcome.Lost || outcome.Failed() || outcome.Took >= patience || len(site.Hits()) > mostHits {
 			t.Errorf("with %s to live, the outcome is %+v after %d requests", life, outcome, len(site.Hits()))

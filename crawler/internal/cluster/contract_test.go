@@ -66,7 +66,7 @@ func visitArrivesWhole(t *testing.T, open seam) {
 		URL: "https://a.test/100%?q=\xff", Purpose: fetch.ToRead, Expect: filters.Feed, MaxBody: 99,
 		ETag: `W/"é"`, LastModified: "yesterday", Digest: []byte{0, 1}, Cookie: "a=b", Login: "user:password",
 	}
-	c.Name(request.URL)
+	c.rules.Named.Add(request.URL)
 	c.ask(request)
 	got := take(t, open(t, c))
 	want := fetch.Visit{
@@ -132,7 +132,7 @@ func hostHasOneLease(t *testing.T, open seam) {
 }
 
 func delayIsKept(t *testing.T, open seam) {
-	c := newCrawl(t, func(config *frontier.Config) { config.Delay = glance })
+	c := newCrawl(t, func(config *frontier.Rules) { config.Delay = glance })
 	queue := open(t, c)
 	c.want("http://a.test/1", "http://a.test/2")
 	first := take(t, queue)
@@ -206,7 +206,7 @@ func fetchFrom(t *testing.T, queue fetch.Queue) {
 func fetcherWorks(t *testing.T, open seam) {
 	const pages = 50
 	site, c := testweb.New(t, testweb.Routes{"*": testweb.Page("/next")}), newCrawl(t)
-	c.Name(site.URL + "/")
+	c.rules.Named.Add(site.URL + "/")
 	fetchFrom(t, open(t, c))
 	for i := range pages {
 		c.want(site.At(fmt.Sprint("/", i)))

@@ -14,7 +14,6 @@ import (
 
 	"github.com/tiptoe/tiptoe/crawler/internal/fetch"
 	"github.com/tiptoe/tiptoe/crawler/internal/frontier"
-	"github.com/tiptoe/tiptoe/storage"
 )
 
 const (
@@ -89,34 +88,28 @@ type crawl struct {
 	*frontier.Frontier
 	t       *testing.T
 	results chan *frontier.Result
+	rules   *frontier.Rules
 }
-
-type noMemory struct{}
-
-func (noMemory) Host(string) (storage.Host, bool)     { return storage.Host{}, false }
-func (noMemory) Robots(string) (storage.Robots, bool) { return storage.Robots{}, false }
-func (noMemory) SaveHost(storage.Host, bool)          {}
-func (noMemory) SaveRobots(storage.Robots)            {}
 
 func testSettings() fetch.Settings {
 	return fetch.Settings{UserAgent: "test/1", Timeout: patience, MaxBody: 32 << 20}
 }
 
-func newCrawl(t *testing.T, adjust ...func(*frontier.Config)) *crawl {
-	config := frontier.Config{
+func newCrawl(t *testing.T, adjust ...func(*frontier.Rules)) *crawl {
+	rules := &frontier.Rules{
 		Settings: testSettings(), Header: http.Header{"X-Key": {"secret"}},
-		MaxWait: time.Minute, Attempts: 1, Concurrency: 8,
-		Memory: noMemory{}, Lookup: func(context.Context, string) []netip.Addr { return nil },
+		MaxWait: time.Minute, Attempts: 1, Named: &frontier.NamedHosts{},
 	}
+	config := frontier.Config{Concurrency: 8, Lookup: func(context.Context, string) []netip.Addr { return nil }}
 	for _, change := range adjust {
-		change(&config)
+		change(rules)
 	}
-	c := &crawl{frontier.New(config), t, make(chan *frontier.Result, 1000)}
+	c := &crawl{frontier.New(config), t, make(chan *frontier.Result, 1000), rules}
 	t.Cleanup(c.Close)
 	return c
 }
 
-func shortTimeout(config *frontier.Config) { config.Settings.Timeout = 100 * time.Millisecond }
+func shortTimeout(config *frontier.Rules) { config.Settings.Timeout = 100 * time.Millisecond }
 
 func (c *crawl) want(urls ...string) {
 	for _, url := range urls {
@@ -125,7 +118,7 @@ func (c *crawl) want(urls ...string) {
 }
 
 func (c *crawl) ask(request fetch.Request) {
-	c.Add(c.t.Context(), frontier.Task{Request: request, IgnoreRobots: true, Done: func(r *frontier.Result) { c.results <- r }})
+	c.Add(c.t.Context(), frontier.Task{Request: request, Rules: c.rules, IgnoreRobots: true, Done: func(r *frontier.Result) { c.results <- r }})
 }
 
 func (c *crawl) result() *frontier.Result {

@@ -12,8 +12,8 @@ import (
 	"github.com/tiptoe/tiptoe/filters"
 )
 
-// judgeHeader applies the gates that need no body, and reports whether the body is wanted.
-func (o *Outcome) judgeHeader(v *Visit, response *http.Response) bool {
+// checkHeader applies the gates that need no body, and reports whether the body is wanted.
+func (o *Outcome) checkHeader(v *Visit, response *http.Response) bool {
 	o.Status, o.Header, o.Cookies = response.StatusCode, response.Header, response.Header["Set-Cookie"]
 	delete(o.Header, "Set-Cookie")
 	switch o.Status {

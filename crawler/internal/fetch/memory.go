@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// A body up to this size needs nobody's leave, and its buffer is reused.
+	// A body up to this size never waits for memory, and its buffer is reused.
 	smallBody = 2 << 20
 	// Larger bodies share this much, each counted at the most that it may grow to.
 	largeBodies = 100 << 20

@@ -50,7 +50,7 @@ func (f *Fetcher) request(ctx context.Context, v *Visit, o *Outcome, body *buffe
 	response, err := f.send(withoutResending(ctx, cancel), v)
 	if err == nil {
 		defer response.Body.Close()
-		if o.judgeHeader(v, response) {
+		if o.checkHeader(v, response) {
 			complete, err = o.readBody(ctx, v, response, body)
 		} else if response.ContentLength > 0 && response.ContentLength <= drainLimit {
 			_, _ = io.Copy(io.Discard, response.Body)

@@ -16,7 +16,7 @@ import (
 	"github.com/tiptoe/tiptoe/storage"
 )
 
-// A Queue is the seam between the frontier and its workers. Visits and
+// A Queue is the interface between the frontier and its workers. Visits and
 // outcomes are plain values, so the two may be on different machines.
 type Queue interface {
 	// Lease waits for a visit that may be made at once. Its host is given to
@@ -61,7 +61,7 @@ type Request struct {
 	Login string
 }
 
-// Settings are the same for every visit of a crawler.
+// Settings are the same for every visit of a run.
 type Settings struct {
 	UserAgent string
 	Timeout   time.Duration
@@ -69,7 +69,7 @@ type Settings struct {
 	Strict    bool
 }
 
-// A Visit is leave to make one request.
+// A Visit is one request that the frontier has cleared for a worker.
 type Visit struct {
 	Request
 	Settings Settings
@@ -78,7 +78,7 @@ type Visit struct {
 	// Deadline, if set, is when the lease lapses. No part of the request may be
 	// made after it.
 	Deadline time.Time
-	// Losses counts the earlier leases of this request that were lost in a worker's hands.
+	// Losses counts the earlier leases of this request that a worker lost.
 	Losses int
 	// Header holds the user's extra headers.
 	Header http.Header

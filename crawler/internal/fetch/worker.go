@@ -18,7 +18,7 @@ func (f *Fetcher) Work(ctx context.Context, queue Queue, concurrency int) error 
 				if err != nil {
 					return err
 				}
-				if err := f.attend(ctx, queue, visit); err != nil {
+				if err := f.visit(ctx, queue, visit); err != nil {
 					return err
 				}
 			}
@@ -27,7 +27,7 @@ func (f *Fetcher) Work(ctx context.Context, queue Queue, concurrency int) error 
 	return group.Wait()
 }
 
-func (f *Fetcher) attend(ctx context.Context, queue Queue, visit Visit) error {
+func (f *Fetcher) visit(ctx context.Context, queue Queue, visit Visit) error {
 	body := f.memory.newBuffer()
 	// A large outcome counts against memory until the queue has taken it.
 	defer body.release()

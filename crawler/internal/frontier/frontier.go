@@ -1,4 +1,4 @@
-// Package frontier is the one scheduler. Every request waits in it until
+// Package frontier decides when each request is made. Every request waits in it until
 // robots.txt, its host's pace and its host's health allow it.
 //
 // Hosts stand in a heap, by the time at which each may next be asked. A host
@@ -8,7 +8,6 @@ package frontier
 
 import (
 	"context"
-	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
@@ -16,23 +15,20 @@ import (
 	"time"
 
 	"github.com/tiptoe/tiptoe/crawler/internal/fetch"
+	"github.com/tiptoe/tiptoe/crawler/internal/redirect"
 	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/politeness"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
-// Config holds the rules of a Frontier.
+// Config holds what all the runs on a Frontier share.
 type Config struct {
-	Settings     fetch.Settings
-	Header       http.Header
-	AllowPrivate bool
-
-	Delay, RetryWait, Pause, MaxWait time.Duration
-	Attempts, Concurrency            int
+	Concurrency int
 	// UnsureUntil is the latest time at which an earlier process, or one of its
 	// workers, may have a response that was not recorded. It may be in the future.
 	UnsureUntil time.Time
 
+	// Memory may be nil.
 	Memory Memory
 	// Lookup returns a host's addresses, or none.
 	Lookup func(ctx context.Context, host string) []netip.Addr
@@ -48,14 +44,24 @@ type Memory interface {
 	SaveRobots(robots storage.Robots)
 }
 
-// A Task asks for one URL. Redirects are not followed: each hop is a task.
+// noMemory is the Memory of a crawler that has no database.
+type noMemory struct{}
+
+func (noMemory) Host(string) (storage.Host, bool)     { return storage.Host{}, false }
+func (noMemory) Robots(string) (storage.Robots, bool) { return storage.Robots{}, false }
+func (noMemory) SaveHost(storage.Host, bool)          {}
+func (noMemory) SaveRobots(storage.Robots)            {}
+
+// A Task asks for one URL. Its owner follows a redirect by adding another task.
 type Task struct {
 	fetch.Request
+	Rules        *Rules
 	IgnoreRobots bool
-	// Hop puts the task, the target of a redirect, ahead of its host's others.
-	Hop bool
-	// Foreign withholds the user's headers, from a redirect that changed hosts.
-	Foreign bool
+	// Via, if set, holds the redirects that led here, and gives the URL and the
+	// cookies. The task then goes ahead of its host's others.
+	Via *redirect.Chain
+	// Background lets other tasks go first, so that a poll does not wait behind a crawl's long queue.
+	Background bool
 	// Untrusted says that the address does not come from the user. It then
 	// counts as named only on an origin that they named, not on its whole host.
 	Untrusted bool
@@ -69,15 +75,15 @@ type Task struct {
 	// Done is called once, with no lock held. If a request was made, its host
 	// gets no other until Done has returned.
 	Done func(*Result)
-	// Stumbled, if set, is called likewise when the first attempt fails.
-	Stumbled func()
+	// OnFirstFailure, if set, is called in the same way when the first attempt fails.
+	OnFirstFailure func()
 
 	// losses counts the leases of the task that a worker took and never finished.
 	losses int
 }
 
-// A Result is the last word on a task. A gate of the frontier's own shows as
-// a Reason, like any other.
+// A Result is what came of a task, after any retries. If the frontier itself
+// refused the task, that is its Reason.
 type Result struct {
 	fetch.Outcome
 	// Attempts counts the requests, and At is when the last one ended.
@@ -93,7 +99,6 @@ type Result struct {
 // A Frontier implements [fetch.Queue]. It is safe for concurrent use.
 type Frontier struct {
 	config Config
-	token  string
 	// wake tells one waiting worker to look again.
 	wake chan struct{}
 
@@ -107,32 +112,29 @@ type Frontier struct {
 	ready     hostHeap
 	leases    map[uint64]*lease
 	addresses map[netip.Addr]*address
-	// named holds the hosts that the user named, and whether only as https.
-	named map[string]bool
-	// namedOrigins holds their origins, which are all that an untrusted task may count on.
-	namedOrigins map[string]bool
-	lastFence    uint64
-	limit        int
-	timer        *time.Timer
-	sweptAt      time.Time
-	// owed holds the callbacks to make once the lock is released.
-	owed []func()
+	// limits holds those that hosts are waiting for.
+	limits    map[*Limit]bool
+	lastFence uint64
+	timer     *time.Timer
+	sweptAt   time.Time
+	// callbacks holds the callbacks to make once the lock is released.
+	callbacks []func()
 }
 
 // New returns an empty Frontier.
 func New(config Config) *Frontier {
+	if config.Memory == nil {
+		config.Memory = noMemory{}
+	}
 	f := &Frontier{
-		config:       config,
-		token:        politeness.ProductToken(config.Settings.UserAgent),
-		wake:         make(chan struct{}, 1),
-		lookupSlots:  make(chan struct{}, config.Concurrency),
-		hosts:        map[string]*host{},
-		leases:       map[uint64]*lease{},
-		addresses:    map[netip.Addr]*address{},
-		named:        map[string]bool{},
-		namedOrigins: map[string]bool{},
-		limit:        config.Concurrency,
-		sweptAt:      time.Now(),
+		config:      config,
+		wake:        make(chan struct{}, 1),
+		lookupSlots: make(chan struct{}, config.Concurrency),
+		hosts:       map[string]*host{},
+		leases:      map[uint64]*lease{},
+		addresses:   map[netip.Addr]*address{},
+		limits:      map[*Limit]bool{},
+		sweptAt:     time.Now(),
 	}
 	f.lifetime, f.end = context.WithCancel(context.Background())
 	f.timer = time.AfterFunc(time.Hour, f.signal)
@@ -157,22 +159,6 @@ func (f *Frontier) Close() {
 	f.lookups.Wait()
 }
 
-// Name notes that the user named this URL's host. It may then be private, and
-// is sent the user's headers.
-func (f *Frontier) Name(url string) {
-	f.mu.Lock()
-	defer f.unlock()
-	name := filters.Host(url)
-	onlySecure, known := f.named[name]
-	f.named[name] = isSecure(url) && (onlySecure || !known)
-	if h := f.hosts[name]; h != nil && !f.namedOrigins[filters.Origin(url)] {
-		h.forgetRefusals()
-	}
-	f.namedOrigins[filters.Origin(url)] = true
-}
-
-func isSecure(url string) bool { return strings.HasPrefix(url, "https:") }
-
 // Add queues tasks. Once ctx has ended they are dropped, and perhaps never done.
 func (f *Frontier) Add(ctx context.Context, tasks ...Task) {
 	f.mu.Lock()
@@ -181,15 +167,16 @@ func (f *Frontier) Add(ctx context.Context, tasks ...Task) {
 	f.sweep(now)
 	var touched []*host
 	for _, task := range tasks {
-		h := f.host(filters.Host(task.URL))
+		j := newJob(ctx, task)
+		h := f.host(filters.Host(j.URL))
+		h.join(hostRun{ctx, task.Rules})
 		if task.FailedBefore && h.backoff.Pause > 0 && h.queue.empty() {
-			h.gatheredAt = now.Add(gathering)
+			h.probeAt = now.Add(probeWait)
 		}
 		h.hasImpatient = h.hasImpatient || task.Impatient
-		j := &job{Task: task, ctx: ctx}
 		if earlier := task.PutOff; earlier != nil {
 			j.attempts, j.triedAt, j.lastStatus = earlier.Attempts, earlier.At, earlier.Status
-			f.setRetry(j)
+			j.setRetry()
 		}
 		if f.admit(h, j, now) {
 			h.queue.push(j)
@@ -201,14 +188,6 @@ func (f *Frontier) Add(ctx context.Context, tasks ...Task) {
 	for _, h := range touched {
 		f.schedule(h, now)
 	}
-}
-
-// Throttle lowers the number of visits that may be under way at once, until it
-// is called again. It never rises above the configured concurrency.
-func (f *Frontier) Throttle(visits int) {
-	f.mu.Lock()
-	defer f.unlock()
-	f.limit = min(visits, f.config.Concurrency)
 }
 
 // Paused returns the hosts that are paused now, by name.
@@ -226,19 +205,20 @@ func (f *Frontier) Paused() (paused []storage.Host) {
 }
 
 // unlock sees that a worker will wake for the next host, releases the lock,
-// and makes the callbacks that are owed.
+// and makes the pending callbacks.
 func (f *Frontier) unlock() {
-	if len(f.ready) > 0 && len(f.leases) < f.limit && f.lifetime.Err() == nil {
+	f.wakeLimited()
+	if len(f.ready) > 0 && len(f.leases) < f.config.Concurrency && f.lifetime.Err() == nil {
 		if wait := time.Until(f.ready[0].readyAt); wait > 0 {
 			f.timer.Reset(wait)
 		} else {
 			f.signal()
 		}
 	}
-	owed := f.owed
-	f.owed = nil
+	callbacks := f.callbacks
+	f.callbacks = nil
 	f.mu.Unlock()
-	for _, callback := range owed {
+	for _, callback := range callbacks {
 		callback()
 	}
 }
@@ -250,13 +230,13 @@ func (f *Frontier) signal() {
 	}
 }
 
-// finish gives a job its last word.
+// finish ends a job with its result.
 func (f *Frontier) finish(j *job, result *Result, now time.Time) {
 	result.Attempts, result.At = j.attempts, j.triedAt
 	if j.robotsOf != nil {
 		f.robotsDone(j, result, now)
 	} else if j.ctx.Err() == nil {
-		f.owed = append(f.owed, func() { j.Done(result) })
+		f.callbacks = append(f.callbacks, func() { j.Done(result) })
 	}
 }
 

@@ -21,6 +21,7 @@ import (
 type world struct {
 	t      *testing.T
 	config Config
+	rules  Rules
 	// answer gives the outcome of a URL. Without one, robots.txt is 404 and all else 200.
 	answer    func(url string) *fetch.Outcome
 	took      time.Duration
@@ -43,11 +44,12 @@ func simulate(t *testing.T, test func(*world)) {
 	synctest.Test(t, func(t *testing.T) {
 		w := &world{t: t, began: time.Now(), hosts: map[string]storage.Host{}, robots: map[string]storage.Robots{}}
 		w.answer = func(string) *fetch.Outcome { return nil }
-		w.config = Config{
-			Settings: fetch.Settings{UserAgent: "tiptoe/1"},
-			Delay:    time.Second, RetryWait: time.Second, Pause: 30 * time.Second, MaxWait: 2 * time.Minute, Attempts: 3, Concurrency: 16,
-			Memory: w, Lookup: func(context.Context, string) []netip.Addr { return nil },
+		w.config = Config{Concurrency: 16, Memory: w, Lookup: func(context.Context, string) []netip.Addr { return nil }}
+		w.rules = Rules{
+			Settings: fetch.Settings{UserAgent: "tiptoe/1"}, Named: &NamedHosts{},
+			Delay: time.Second, RetryWait: time.Second, Pause: 30 * time.Second, MaxWait: 2 * time.Minute, Attempts: 3,
 		}
+		w.rules.Named.Add("https://named/")
 		test(w)
 	})
 }
@@ -67,13 +69,12 @@ func (w *world) SaveRobots(robots storage.Robots)   { w.robots[robots.Origin] = 
 // run puts URLs through a new frontier, as a new process would.
 func (w *world) run(urls ...string) {
 	f := New(w.config)
-	f.Name("https://named/")
 	w.visits, w.results = nil, map[string]*Result{}
 	var workers, pending sync.WaitGroup
 	var tasks []Task
 	for _, url := range urls {
 		pending.Add(1)
-		tasks = append(tasks, Task{Request: fetch.Request{URL: url}, Impatient: w.impatient, Done: func(result *Result) {
+		tasks = append(tasks, Task{Rules: &w.rules, Request: fetch.Request{URL: url}, Impatient: w.impatient, Done: func(result *Result) {
 			defer pending.Done()
 			w.mu.Lock()
 			defer w.mu.Unlock()
@@ -188,8 +189,8 @@ func TestAProbeWaitsForAChoice(t *testing.T) {
 		w.hosts["a"], w.robots["http://a"] = storage.Host{Pause: time.Minute}, storage.Robots{FetchedAt: time.Now()}
 		f := New(w.config)
 		defer f.Close()
-		f.Add(w.t.Context(), Task{Request: fetch.Request{URL: "http://a/dead"}, FailedBefore: true})
-		time.AfterFunc(time.Millisecond, func() { f.Add(w.t.Context(), Task{Request: fetch.Request{URL: "http://a/sound"}}) })
+		f.Add(w.t.Context(), Task{Rules: &w.rules, Request: fetch.Request{URL: "http://a/dead"}, FailedBefore: true})
+		time.AfterFunc(time.Millisecond, func() { f.Add(w.t.Context(), Task{Rules: &w.rules, Request: fetch.Request{URL: "http://a/sound"}}) })
 		if probe, err := f.Lease(w.t.Context()); probe.URL != "http://a/sound" {
 			t.Errorf("the probe is %q, %v", probe.URL, err)
 		}
@@ -203,7 +204,7 @@ func TestAnImpatientTaskWaitsOutNoPause(t *testing.T) {
 			w.serve(map[string]*fetch.Outcome{throttled: status(429)})
 			w.run("http://a/1", "http://a/2")
 			w.wantReason("http://a/2", filters.HostPaused, "burst")
-			if took := time.Since(w.began); took > patience {
+			if took := time.Since(w.began); took > impatientWait {
 				t.Errorf("with 429 for %s, it took %s", throttled, took)
 			}
 		})
@@ -212,7 +213,7 @@ func TestAnImpatientTaskWaitsOutNoPause(t *testing.T) {
 
 func TestRetryAfterOnARedirectOrOfNoLength(t *testing.T) {
 	simulate(t, func(w *world) {
-		w.config.Attempts = 1
+		w.rules.Attempts = 1
 		w.serve(map[string]*fetch.Outcome{
 			"http://a/1": {Status: 302, Location: "http://a/2", Header: http.Header{"Retry-After": {"9"}}},
 			"http://a/2": status(429, "Retry-After", "0"),
@@ -224,7 +225,7 @@ func TestRetryAfterOnARedirectOrOfNoLength(t *testing.T) {
 
 func TestProbesFindTheSoundEndOfAFlatSite(t *testing.T) {
 	simulate(t, func(w *world) {
-		w.config.MaxWait = 24 * time.Hour
+		w.rules.MaxWait = 24 * time.Hour
 		urls := numbered("http://a/item/", 100)
 		w.answer = func(url string) *fetch.Outcome {
 			if at := slices.Index(urls, url); at >= 0 && at < 75 {
@@ -249,11 +250,17 @@ func TestASlowHostGetsALongerGap(t *testing.T) {
 
 func TestRobotsRedirects(t *testing.T) {
 	simulate(t, func(w *world) {
-		w.serve(map[string]*fetch.Outcome{
-			"http://a/robots.txt":    {Status: 301, Location: "http://b/rules"},
-			"http://b/rules":         rules("User-agent: *\nDisallow: /"),
-			"http://loop/robots.txt": {Status: 302, Location: "http://loop/robots.txt"},
-		})
+		w.answer = func(url string) *fetch.Outcome {
+			switch {
+			case url == "http://a/robots.txt":
+				return &fetch.Outcome{Status: 301, Location: "http://b/rules"}
+			case url == "http://b/rules":
+				return rules("User-agent: *\nDisallow: /")
+			case strings.HasPrefix(url, "http://loop/robots.txt"):
+				return &fetch.Outcome{Status: 302, Location: url + "x"}
+			}
+			return nil
+		}
 		w.run("http://a/1", "http://loop/1")
 		w.wantReason("http://a/1", filters.RobotsDisallow, "")
 		w.wantReason("http://loop/1", "", "")
@@ -276,7 +283,7 @@ func TestAnUnreachableRobotsForbidsUnlessACopyStandsIn(t *testing.T) {
 
 func TestRetriesComeAfterUntriedURLsAndWaitLonger(t *testing.T) {
 	simulate(t, func(w *world) {
-		w.config.Delay = 0
+		w.rules.Delay = 0
 		w.serve(map[string]*fetch.Outcome{"http://a/bad": status(500)})
 		w.run("http://a/bad", "http://a/good")
 		v := w.visits
@@ -348,7 +355,7 @@ func TestABrokenSectionCostsAHealthyHostOnePause(t *testing.T) {
 
 func TestAtMostFourVisitsShareAnAddress(t *testing.T) {
 	simulate(t, func(w *world) {
-		w.config.Delay, w.took = 0, time.Second
+		w.rules.Delay, w.took = 0, time.Second
 		w.config.Lookup = func(context.Context, string) []netip.Addr { return []netip.Addr{netip.MustParseAddr("192.0.2.1")} }
 		var urls []string
 		for _, origin := range numbered("http://blog", 12) {
@@ -369,7 +376,7 @@ func TestAtMostFourVisitsShareAnAddress(t *testing.T) {
 
 func TestOnlyANamedHostIsTrusted(t *testing.T) {
 	simulate(t, func(w *world) {
-		w.config.Header = http.Header{"Authorization": {"secret"}}
+		w.rules.Header = http.Header{"Authorization": {"secret"}}
 		w.run("https://named/", "http://named/", "https://other/")
 		for _, v := range w.visits {
 			if v.AllowPrivate != (filters.Host(v.URL) == "named") || (v.Header != nil) != (filters.Origin(v.URL) == "https://named") {

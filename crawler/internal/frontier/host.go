@@ -2,6 +2,7 @@ package frontier
 
 import (
 	"container/heap"
+	"context"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -16,16 +17,19 @@ const (
 	// An idle host is forgotten after this long, and read from Memory if it is needed again.
 	idleLife = 10 * time.Minute
 	// Feeds are queued one by one. A probe waits this long for the rest, so that it has a choice.
-	gathering = 200 * time.Millisecond
-	// patience is the longest pause that an impatient task waits out.
-	patience = 5 * time.Second
+	probeWait = 200 * time.Millisecond
+	// impatientWait is the longest pause that an impatient task waits out.
+	impatientWait = 5 * time.Second
 )
 
 // A host is a host name's queue, pace and health.
 type host struct {
 	name    string
 	queue   queue
-	origins map[string]*origin
+	origins map[originKey]*origin
+	// runs holds the runs that have asked for the host. The longest of their delays holds.
+	runs     []hostRun
+	waitsFor []*Limit
 
 	pace               politeness.Pace
 	backoff            politeness.Backoff
@@ -39,9 +43,34 @@ type host struct {
 	lookedUpAt time.Time
 
 	// busy says that the host is leased, being looked up, or waiting for an address.
-	busy                bool
-	readyAt, gatheredAt time.Time
-	index               int // in the heap, or -1
+	busy             bool
+	readyAt, probeAt time.Time
+	index            int // in the heap, or -1
+}
+
+// A hostRun is a run's use of a host, which lasts until the context of its tasks ends.
+type hostRun struct {
+	ctx   context.Context
+	rules *Rules
+}
+
+func (h *host) join(r hostRun) {
+	if !slices.Contains(h.runs, r) {
+		h.runs = append(h.runs, r)
+	}
+}
+
+// applyRules takes the strictest pace of the host's runs, and returns the shortest of their MaxWaits.
+func (h *host) applyRules() (maxWait time.Duration) {
+	h.runs = slices.DeleteFunc(h.runs, func(r hostRun) bool { return r.ctx.Err() != nil })
+	h.pace.Delay = 0
+	for i, r := range h.runs {
+		h.pace.Delay = max(h.pace.Delay, r.rules.Delay)
+		if i == 0 || r.rules.MaxWait < maxWait {
+			maxWait = r.rules.MaxWait
+		}
+	}
+	return maxWait
 }
 
 func (f *Frontier) host(name string) *host {
@@ -51,8 +80,8 @@ func (f *Frontier) host(name string) *host {
 	stored, _ := f.config.Memory.Host(name)
 	h := &host{
 		name:         name,
-		origins:      map[string]*origin{},
-		pace:         politeness.Pace{Delay: f.config.Delay, CrawlDelay: stored.CrawlDelay, Latency: stored.Latency},
+		origins:      map[originKey]*origin{},
+		pace:         politeness.Pace{CrawlDelay: stored.CrawlDelay, Latency: stored.Latency},
 		backoff:      politeness.Backoff{Until: stored.PausedUntil, Pause: stored.Pause},
 		pauseCause:   stored.PauseCause,
 		lastResponse: latest(stored.LastResponse, f.config.UnsureUntil),
@@ -86,8 +115,7 @@ func latest(a, b time.Time) time.Time {
 	return b
 }
 
-// schedule gives a host its place in the heap, or takes it out if it has
-// nothing to do within MaxWait.
+// schedule gives a host its place in the heap, and puts off the jobs that would wait too long.
 func (f *Frontier) schedule(h *host, now time.Time) {
 	if h.busy {
 		return
@@ -95,38 +123,29 @@ func (f *Frontier) schedule(h *host, now time.Time) {
 	if h.index >= 0 {
 		heap.Remove(&f.ready, h.index)
 	}
-	if h.hasImpatient && h.backoff.Until.Sub(now) > patience {
+	maxWait := h.applyRules()
+	if h.hasImpatient && h.backoff.Until.Sub(now) > impatientWait {
 		f.putOff(h, h.takeImpatient(), h.backoff.Until, now)
-	}
-	if h.queue.empty() {
-		return
 	}
 	at := latest(h.allowedAt(), h.queue.dueAt())
 	// The wait for a killed run's last requests is short, and no reason to give up.
-	if at.Sub(latest(now, f.config.UnsureUntil)) > max(f.config.MaxWait, f.config.Delay) {
-		f.putOff(h, h.queue.drain(), at, now)
-		return
+	if wait := at.Sub(latest(now, f.config.UnsureUntil)); wait > max(maxWait, h.pace.Delay) {
+		f.putOff(h, takeJobs(h.queue.lists(), func(j *job) bool { return wait > j.maxWait() }), at, now)
 	}
-	h.readyAt = latest(at, h.gatheredAt)
-	heap.Push(&f.ready, h)
+	if !h.queue.empty() && h.index < 0 {
+		h.readyAt = latest(at, h.probeAt)
+		heap.Push(&f.ready, h)
+	}
 }
 
 // takeImpatient takes out the impatient jobs, also those that wait for robots.txt.
-func (h *host) takeImpatient() (taken []*job) {
+func (h *host) takeImpatient() []*job {
 	h.hasImpatient = false
-	lists := []*[]*job{&h.queue.urgent, &h.queue.fresh, &h.queue.shunned, &h.queue.retries}
+	lists := h.queue.lists()
 	for _, o := range h.origins {
 		lists = append(lists, &o.waiting)
 	}
-	for _, list := range lists {
-		*list = slices.DeleteFunc(*list, func(j *job) bool {
-			if j.Impatient {
-				taken = append(taken, j)
-			}
-			return j.Impatient
-		})
-	}
-	return taken
+	return takeJobs(lists, func(j *job) bool { return j.Impatient })
 }
 
 // putOff ends jobs of a host, which could not start before until.

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
+	"log/slog"
 	"net/http"
 	"slices"
 	"time"
@@ -18,11 +18,11 @@ import (
 // ErrClosed is the error of Lease once the frontier is closed.
 var ErrClosed = errors.New("the frontier is closed")
 
-// maxLosses is how often a request may be lost in a worker's hands before it is
+// maxLosses is how often a request may be lost by a worker before it is
 // taken for the cause, and fails.
 const maxLosses = 4
 
-// A lease is a host in a worker's hands.
+// A lease is a host that a worker holds.
 type lease struct {
 	host     *host
 	job      *job
@@ -50,7 +50,7 @@ func (f *Frontier) Lease(ctx context.Context) (fetch.Visit, error) {
 }
 
 func (f *Frontier) next(now time.Time) (fetch.Visit, bool) {
-	for len(f.leases) < f.limit && len(f.ready) > 0 && !f.ready[0].readyAt.After(now) && f.lifetime.Err() == nil {
+	for len(f.leases) < f.config.Concurrency && len(f.ready) > 0 && !f.ready[0].readyAt.After(now) && f.lifetime.Err() == nil {
 		h := heap.Pop(&f.ready).(*host)
 		if h.allowedAt().After(now) { // It has learnt of a longer Crawl-delay.
 			f.schedule(h, now)
@@ -63,9 +63,20 @@ func (f *Frontier) next(now time.Time) (fetch.Visit, bool) {
 		if j := f.pick(h, now); j != nil {
 			f.lastFence++
 			f.leases[f.lastFence] = &lease{host: h, job: j}
-			return f.visit(h, j), true
+			j.limit().add(1)
+			return j.visit(f.lastFence), true
 		}
-		f.release(h, now)
+		h.busy = false
+		f.releaseAddresses(h, now)
+		if h.queue.empty() || h.queue.dueAt().After(now) {
+			f.schedule(h, now)
+			continue
+		}
+		// Every job that is due belongs to a run that is at its limit.
+		f.waitForLimits(h, now)
+		if h.readyAt = h.queue.nextRetry(now); !h.readyAt.IsZero() {
+			heap.Push(&f.ready, h)
+		}
 	}
 	return fetch.Visit{}, false
 }
@@ -86,20 +97,14 @@ func (f *Frontier) pick(h *host, now time.Time) *job {
 	}
 }
 
-func (f *Frontier) visit(h *host, j *job) fetch.Visit {
-	onlySecure, named := f.named[h.name]
-	named = named && (!j.Untrusted || f.namedOrigins[filters.Origin(j.URL)])
-	visit := fetch.Visit{Request: j.Request, Settings: f.config.Settings, Fence: f.lastFence, Losses: j.losses, AllowPrivate: named || f.config.AllowPrivate}
-	if named && !j.Foreign && (isSecure(j.URL) || !onlySecure) {
-		visit.Header = f.config.Header
+func (j *job) visit(fence uint64) fetch.Visit {
+	allowPrivate, sendHeader := j.trust()
+	j.guarded = !allowPrivate
+	visit := fetch.Visit{Request: j.Request, Settings: j.Rules.Settings, Fence: fence, Losses: j.losses, AllowPrivate: allowPrivate}
+	if sendHeader {
+		visit.Header = j.Rules.Header
 	}
 	return visit
-}
-
-func (f *Frontier) release(h *host, now time.Time) {
-	h.busy = false
-	f.releaseAddresses(h, now)
-	f.schedule(h, now)
 }
 
 // Report implements [fetch.Queue].
@@ -111,20 +116,24 @@ func (f *Frontier) Report(_ context.Context, outcome fetch.Outcome) error {
 		return nil
 	}
 	l.reported = true
-	f.settle(l.host, l.job, &Result{Outcome: outcome}, time.Now())
-	// The host stays leased while the task's owner takes in the result. So its
+	f.recordOutcome(l.host, l.job, &Result{Outcome: outcome}, time.Now())
+	// The host stays leased while the task's owner handles the result. So its
 	// links are queued, and its limits applied, before the next job is chosen.
 	f.unlock()
 
 	f.mu.Lock()
 	defer f.unlock()
 	delete(f.leases, outcome.Fence)
-	f.release(l.host, time.Now())
+	l.job.limit().add(-1)
+	l.host.busy = false
+	now := time.Now()
+	f.releaseAddresses(l.host, now)
+	f.schedule(l.host, now)
 	return nil
 }
 
-// settle takes in what came of one request.
-func (f *Frontier) settle(h *host, j *job, result *Result, now time.Time) {
+// recordOutcome updates a host after one request, and retries or ends the job.
+func (f *Frontier) recordOutcome(h *host, j *job, result *Result, now time.Time) {
 	if result.Reason == filters.PrivateAddress && !result.Lost {
 		f.finish(j, result, now) // Nothing was sent.
 		return
@@ -147,9 +156,10 @@ func (f *Frontier) settle(h *host, j *job, result *Result, now time.Time) {
 		noteAnswer(h, j, result)
 	}
 	j.attempts++
+	f.log(h, j, result)
 	j.triedAt, j.lastStatus = h.lastResponse, result.Status
-	if failed && j.attempts < f.config.Attempts {
-		f.setRetry(j)
+	if failed && j.attempts < j.Rules.Attempts {
+		j.setRetry()
 		h.queue.push(j)
 	} else {
 		result.Robots = j.allowedBy
@@ -158,8 +168,23 @@ func (f *Frontier) settle(h *host, j *job, result *Result, now time.Time) {
 	f.save(h, failed)
 }
 
-func (f *Frontier) setRetry(j *job) {
-	j.dueAt = j.triedAt.Add(politeness.RetryWait(f.config.RetryWait, j.attempts, rand.Float64()))
+// log tells the job's logger of a request, once the lock is released.
+func (f *Frontier) log(h *host, j *job, result *Result) {
+	logger := j.Rules.Logger
+	if logger == nil {
+		return
+	}
+	request := []slog.Attr{
+		slog.String("url", j.URL), slog.Int("status", result.Status), slog.String("reason", string(result.Reason)),
+		slog.Int("attempt", j.attempts), slog.Duration("took", result.Took),
+	}
+	until, cause, paused := h.backoff.Until, h.pauseCause, h.backoff.Until.After(h.lastResponse)
+	f.callbacks = append(f.callbacks, func() {
+		logger.LogAttrs(j.ctx, slog.LevelDebug, "request", request...)
+		if paused {
+			logger.WarnContext(j.ctx, "host paused", "host", h.name, "until", until, "cause", cause)
+		}
+	})
 }
 
 // noteLoss queues a job again, with no attempt counted and no blame on its host.
@@ -190,8 +215,8 @@ func (f *Frontier) noteFailure(h *host, j *job, result *Result) {
 	if !j.hasFailed() {
 		h.queue.noteFailure(j.URL)
 	}
-	if j.attempts == 0 && j.Stumbled != nil {
-		f.owed = append(f.owed, j.Stumbled)
+	if j.attempts == 0 && j.OnFirstFailure != nil {
+		f.callbacks = append(f.callbacks, j.OnFirstFailure)
 	}
 	wait, asked := politeness.RetryAfter(result.Header, h.lastResponse)
 	failure := politeness.Failure{
@@ -200,7 +225,7 @@ func (f *Frontier) noteFailure(h *host, j *job, result *Result) {
 		Repeat:          j.hasFailed(),
 		InBrokenSection: h.queue.inBrokenSection(j.URL),
 	}
-	switch paused := h.backoff.Fail(failure, h.lastResponse, f.config.Pause); {
+	switch paused := h.backoff.Fail(failure, h.lastResponse, j.Rules.Pause); {
 	case paused && failure.RetryAfter > 0:
 		h.pauseCause = retryAfterCause(result)
 	case paused:

@@ -2,11 +2,10 @@ package frontier
 
 import (
 	"fmt"
-	"net/http"
-	"strings"
 	"time"
 
 	"github.com/tiptoe/tiptoe/crawler/internal/fetch"
+	"github.com/tiptoe/tiptoe/crawler/internal/redirect"
 	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/politeness"
 	"github.com/tiptoe/tiptoe/storage"
@@ -14,15 +13,18 @@ import (
 
 const (
 	robotsLife      = 24 * time.Hour      // RFC 9309, section 2.4
-	robotsStandIn   = 30 * 24 * time.Hour // section 2.3.1.4
+	robotsMaxAge    = 30 * 24 * time.Hour // section 2.3.1.4
 	robotsRedirects = 5                   // section 2.3.1.2
 	// An unreachable robots.txt is not asked for again until this has passed.
-	robotsRest = 10 * time.Minute
+	robotsRetry = 10 * time.Minute
 )
 
-// An origin is a scheme, host and port, which has a robots.txt of its own.
+// An originKey is a scheme, host and port, and the product token for which its robots.txt is read.
+type originKey struct{ name, token string }
+
+// An origin holds what one robots.txt says to one crawler.
 type origin struct {
-	name string
+	originKey
 	host *host
 
 	rules     *politeness.Robots
@@ -31,26 +33,28 @@ type origin struct {
 	validUntil time.Time
 	// refusal, if set, is the answer to every job, since robots.txt could not be read.
 	refusal *Result
+	// guarded says that the address guard caused the refusal, so a job that may pass the guard asks again.
+	guarded bool
 
 	fetching bool
 	waiting  []*job
 }
 
-func (f *Frontier) origin(h *host, url string, now time.Time) *origin {
-	name := filters.Origin(url)
-	if o := h.origins[name]; o != nil {
+func (f *Frontier) origin(h *host, j *job, now time.Time) *origin {
+	key := originKey{filters.Origin(j.URL), politeness.ProductToken(j.Rules.Settings.UserAgent)}
+	if o := h.origins[key]; o != nil {
 		return o
 	}
-	o := &origin{name: name, host: h}
-	h.origins[name] = o
-	if stored, ok := f.config.Memory.Robots(name); ok && !stored.FetchedAt.After(now) {
-		f.adopt(o, stored)
+	o := &origin{originKey: key, host: h}
+	h.origins[key] = o
+	if stored, ok := f.config.Memory.Robots(o.name); ok && !stored.FetchedAt.After(now) {
+		o.setRules(stored)
 	}
 	return o
 }
 
-func (f *Frontier) adopt(o *origin, robots storage.Robots) {
-	o.rules, o.refusal = politeness.ParseRobots(robots.Body, f.token), nil
+func (o *origin) setRules(robots storage.Robots) {
+	o.rules, o.refusal = politeness.ParseRobots(robots.Body, o.token), nil
 	o.fetchedAt, o.validUntil = robots.FetchedAt, robots.FetchedAt.Add(robotsLife)
 	o.host.pace.CrawlDelay = 0
 	for _, sibling := range o.host.origins {
@@ -66,13 +70,18 @@ func (f *Frontier) admit(h *host, j *job, now time.Time) bool {
 	if j.IgnoreRobots {
 		return true
 	}
-	o := f.origin(h, j.URL, now)
+	o := f.origin(h, j, now)
+	if o.guarded {
+		if allowPrivate, _ := j.trust(); allowPrivate {
+			o.guarded, o.validUntil = false, time.Time{}
+		}
+	}
 	switch {
-	case !now.Before(o.validUntil) && !f.owesRequest(o, now):
+	case !now.Before(o.validUntil) && !o.standsForOneRequest(j, now):
 		o.waiting = append(o.waiting, j)
 		if !o.fetching {
 			o.fetching = true
-			h.queue.push(robotsJob(o, o.name+"/robots.txt", 0, j.Untrusted))
+			h.queue.push(o.robotsJob(j, nil))
 		}
 		return false
 	case o.refusal != nil:
@@ -92,59 +101,64 @@ func (f *Frontier) admit(h *host, j *job, now time.Time) bool {
 	return true
 }
 
-// owesRequest reports whether an expired robots.txt stands for one request,
+// standsForOneRequest reports whether an expired robots.txt stands for one request,
 // because its Crawl-delay has allowed none since it was read. Otherwise a daily
 // run would never get past reading it again.
-func (f *Frontier) owesRequest(o *origin, now time.Time) bool {
-	return o.rules != nil && o.rules.CrawlDelay() > min(f.config.MaxWait, robotsLife/2) &&
-		!o.host.lastResponse.After(o.fetchedAt) && now.Sub(o.fetchedAt) < robotsStandIn
+func (o *origin) standsForOneRequest(j *job, now time.Time) bool {
+	return o.rules != nil && o.rules.CrawlDelay() > min(j.Rules.MaxWait, robotsLife/2) &&
+		!o.host.lastResponse.After(o.fetchedAt) && now.Sub(o.fetchedAt) < robotsMaxAge
 }
 
-func robotsJob(o *origin, url string, hops int, untrusted bool) *job {
+// robotsJob returns the job that fetches robots.txt under the rules of another job.
+func (o *origin) robotsJob(under *job, via *redirect.Chain) *job {
 	// One byte more lets the parser tell that the last line was cut.
-	request := fetch.Request{URL: url, Purpose: fetch.AsPrefix, MaxBody: politeness.MaxRobotsSize + 1}
-	return &job{Task: Task{Request: request, IgnoreRobots: true, Untrusted: untrusted, Foreign: filters.Host(url) != o.host.name}, robotsOf: o, hops: hops}
+	request := fetch.Request{URL: o.name + "/robots.txt", Purpose: fetch.AsPrefix, MaxBody: politeness.MaxRobotsSize + 1}
+	j := newJob(under.ctx, Task{Request: request, Rules: under.Rules, Via: via, IgnoreRobots: true, Untrusted: under.Untrusted})
+	j.robotsOf = o
+	return j
 }
 
-// withCookies adds to a Cookie header, for the sites that show nothing until one comes back.
-func withCookies(header string, setCookies []string) string {
-	for _, line := range setCookies {
-		if cookie, err := http.ParseSetCookie(line); err == nil {
-			header += "; " + cookie.Name + "=" + cookie.Value
-		}
+// followRobots queues the next hop of a robots.txt that redirected, and reports whether there is one.
+func (f *Frontier) followRobots(j *job, result *Result, now time.Time) bool {
+	chain := j.Via
+	if chain == nil {
+		chain = redirect.NewChain(j.URL, robotsRedirects)
 	}
-	return strings.TrimPrefix(header, "; ")
+	if _, err := chain.Follow(&result.Outcome); err != nil {
+		return false
+	}
+	next := f.host(filters.Host(result.Location))
+	for _, r := range j.robotsOf.host.runs {
+		next.join(r)
+	}
+	next.queue.push(j.robotsOf.robotsJob(j, chain))
+	f.schedule(next, now)
+	return true
 }
 
 // robotsDone applies RFC 9309, section 2.3.1, and lets the waiting jobs go on.
 func (f *Frontier) robotsDone(j *job, result *Result, now time.Time) {
 	o := j.robotsOf
 	switch {
-	case result.Location != "" && j.hops < robotsRedirects:
-		next := f.host(filters.Host(result.Location))
-		hop := robotsJob(o, result.Location, j.hops+1, j.Untrusted)
-		if filters.Origin(hop.URL) == filters.Origin(j.URL) {
-			hop.Cookie = withCookies(j.Cookie, result.Cookies)
-		}
-		next.queue.push(hop)
-		f.schedule(next, now)
+	case result.Location != "" && f.followRobots(j, result, now):
 		return
 	case !result.Until.IsZero():
 		for _, waiting := range o.release() {
 			f.finish(waiting, new(*result), now)
 		}
 		return
-	case result.Reason == filters.PrivateAddress && j.hops == 0:
-		o.refusal, o.validUntil = refusal(result.Reason, result.Detail), now.Add(robotsRest)
+	case result.Reason == filters.PrivateAddress && j.Via == nil:
+		o.guarded = j.guarded
+		o.refusal, o.validUntil = refusal(result.Reason, result.Detail), now.Add(robotsRetry)
 	case result.Reason == filters.PrivateAddress || result.Failed():
-		o.refusal, o.validUntil = nil, now.Add(robotsRest)
-		if o.rules == nil || now.Sub(o.fetchedAt) > robotsStandIn {
+		o.refusal, o.validUntil = nil, now.Add(robotsRetry)
+		if o.rules == nil || now.Sub(o.fetchedAt) > robotsMaxAge {
 			o.refusal = refusal(filters.RobotsUnreachable, j.URL+": "+result.Detail)
 		}
 	default:
 		// Any other status, or too many redirects, means that there are no rules.
 		robots := storage.Robots{Origin: o.name, Body: result.Bytes, FetchedAt: now}
-		f.adopt(o, robots)
+		o.setRules(robots)
 		f.config.Memory.SaveRobots(robots)
 	}
 	for _, waiting := range o.release() {
@@ -168,14 +182,4 @@ func (h *host) awaitsRobots() bool {
 		}
 	}
 	return false
-}
-
-// forgetRefusals makes the host's next job ask for robots.txt again, if the
-// address guard kept it from being read.
-func (h *host) forgetRefusals() {
-	for _, o := range h.origins {
-		if o.refusal != nil && o.refusal.Reason == filters.PrivateAddress {
-			o.validUntil = time.Time{}
-		}
-	}
 }

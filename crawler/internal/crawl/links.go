@@ -1,0 +1,211 @@
+package crawl
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/tiptoe/tiptoe/crawler/internal/fetch"
+	"github.com/tiptoe/tiptoe/crawler/internal/run"
+	"github.com/tiptoe/tiptoe/crawler/internal/scope"
+	"github.com/tiptoe/tiptoe/crawler/internal/sitemap"
+	"github.com/tiptoe/tiptoe/crawler/internal/urlqueue"
+	"github.com/tiptoe/tiptoe/filters"
+	"github.com/tiptoe/tiptoe/politeness"
+	"github.com/tiptoe/tiptoe/storage"
+)
+
+// links takes the links that a crawl finds through its scope and into its queue.
+type links struct {
+	db        *storage.DB
+	scope     *scope.Scope
+	queue     *urlqueue.Queue
+	refresh   refresh
+	redirects knownRedirects
+
+	// shortcuts holds fetched URLs to which a shorter way has been found.
+	shortcuts []storage.URLID
+	// refused holds the URLs that the link gate refused. A later link may yet admit them.
+	refused []storage.URLID
+	// toRecheck counts the first of them, which were refused before the scope moved.
+	toRecheck int
+	// expected holds the links that name a queued URL as a feed or a sitemap.
+	expected map[storage.URLID]storage.URL
+	// failed holds the URLs that failed in an earlier run, and are to be tried again.
+	failed map[storage.URLID]bool
+	// mapped holds the origins whose sitemaps have been queued.
+	mapped map[string]bool
+	// err is the first error in reading the database, which ends the crawl.
+	err error
+}
+
+func newLinks(db *storage.DB, s *scope.Scope, r refresh) *links {
+	return &links{
+		db: db, scope: s, refresh: r, redirects: knownRedirects{},
+		expected: map[storage.URLID]storage.URL{}, failed: map[storage.URLID]bool{}, mapped: map[string]bool{},
+	}
+}
+
+// fail keeps the first error, and reports whether err is one.
+func (l *links) fail(err error) bool {
+	l.err = cmp.Or(l.err, err)
+	return err != nil
+}
+
+// add handles one link. u holds what the link says: the address, its depth and where it came from.
+func (l *links) add(b *batch, u storage.URL, via *redirectChain) {
+	e := l.queue.Find(u.URL)
+	u.ID = e.ID()
+	if !e.Known || l.hasBetterClaim(e, u) {
+		l.record(b, e, u, via)
+		return
+	}
+	if u.NoFollow {
+		return
+	}
+	if urlqueue.Depth(u.Depth) < e.Depth && (l.scope.LimitsDepth() || u.Depth == 0) {
+		e.Depth = urlqueue.Depth(u.Depth)
+		l.queue.Set(e, e.State())
+		l.noteShortcut(b, u, e.State().IsDone())
+	}
+	if u.Expect != "" && e.State().IsQueued() {
+		l.expected[u.ID] = u
+	} else if u.Expect != "" {
+		l.followAsExpected(b, u)
+	}
+}
+
+// record checks a URL, writes it to its log, and queues it if it passes.
+func (l *links) record(b *batch, e urlqueue.Entry, u storage.URL, via *redirectChain) {
+	e.Depth, e.ScopeVersion = urlqueue.Depth(u.Depth), l.scope.Version()
+	u.State = storage.StateQueued
+	u.Reason, u.Detail = l.scope.Check(u)
+	switch {
+	case u.Reason != "":
+		u.State, l.refused = storage.StateSkipped, append(l.refused, u.ID)
+		l.queue.Set(e, refusedState(u))
+	case e.Host.IsOpen() && (via != nil || e.Known || l.queue.IsNext(e)):
+		// A redirect's target goes ahead, with its cookies. The rest keep their order.
+		l.start(b, e, &request{record: u, via: via})
+	default:
+		l.queue.Set(e, urlqueue.Waiting)
+	}
+	b.records = append(b.records, u)
+}
+
+// start has a URL fetched, by this crawl unless another is about to.
+func (l *links) start(b *batch, e urlqueue.Entry, r *request) {
+	if r.via == nil && l.queue.ActiveElsewhere(e) && !l.scope.IsSeed(r.record.URL) {
+		l.queue.Set(e, urlqueue.Elsewhere)
+		return
+	}
+	l.queue.Set(e, urlqueue.Active)
+	r.host, b.started = e.Host, append(b.started, r)
+}
+
+// hasBetterClaim reports whether a link gives a refused URL a better claim than it had.
+func (l *links) hasBetterClaim(e urlqueue.Entry, u storage.URL) bool {
+	switch state := e.State(); {
+	case u.NoFollow || state < urlqueue.WrongType:
+		return false
+	case state == urlqueue.WrongType:
+		return u.Expect != "" && l.scope.Admits(u)
+	case state == urlqueue.NoFollow || urlqueue.Depth(u.Depth) < e.Depth:
+		return true
+	case u.Expect == "" && e.ScopeVersion == l.scope.Version() && !l.scope.IsSeed(u.URL):
+		return false
+	}
+	return l.scope.Admits(u)
+}
+
+// addSeed queues a seed. If an earlier run fetched it, perhaps with sitemaps turned off, it queues its sitemaps.
+func (l *links) addSeed(b *batch, seed *scope.Seed, userAgent string) {
+	l.add(b, storage.URL{URL: seed.Stored.URL}, nil)
+	if seed.URL() != seed.Stored.URL {
+		l.add(b, storage.URL{URL: seed.URL()}, nil)
+	}
+	e := l.queue.Find(seed.URL())
+	if !e.State().IsDone() {
+		return
+	}
+	stored, err := l.db.Robots(filters.Origin(seed.URL()))
+	if errors.Is(err, storage.ErrNotFound) || l.fail(err) {
+		return
+	}
+	l.followRobots(b, storage.URL{ID: e.ID(), URL: seed.URL()}, politeness.ParseRobots(stored.Body, politeness.ProductToken(userAgent)))
+}
+
+func linkFrom(from storage.URL, url string) storage.URL {
+	return storage.URL{URL: url, Depth: from.Depth + 1, ReferrerID: from.ID, Hops: filters.QueryGrowth(from.URL, url, from.Hops)}
+}
+
+func (l *links) followPage(b *batch, from storage.URL, p *fetch.Page) {
+	for _, feed := range p.Feeds {
+		if !feed.Comments {
+			l.add(b, storage.URL{URL: feed.URL, Depth: from.Depth + 1, ReferrerID: from.ID, Expect: filters.Feed, NoFollow: p.Directives.NoFollow}, nil)
+		}
+	}
+	for _, link := range p.Links {
+		u := linkFrom(from, link.URL)
+		u.NoFollow = link.NoFollow || p.Directives.NoFollow
+		l.add(b, u, nil)
+	}
+}
+
+func (l *links) followSitemap(b *batch, from storage.URL, s *sitemap.Sitemap) {
+	link := storage.URL{Depth: from.Depth + 1, ReferrerID: from.ID}
+	if s.Index {
+		link.Depth, link.Expect, link.Hops = from.Depth, filters.Sitemap, from.Hops+1
+	}
+	for _, entry := range s.Entries {
+		link.URL = entry.URL
+		l.add(b, link, nil)
+	}
+}
+
+// followRobots queues the sitemaps that an origin's robots.txt names, once a run.
+func (l *links) followRobots(b *batch, from storage.URL, robots *politeness.Robots) {
+	origin := filters.Origin(from.URL)
+	if robots == nil || l.mapped[origin] || from.Expect != "" || !l.scope.WantsSitemaps(from) {
+		return
+	}
+	l.mapped[origin] = true
+	for _, address := range run.SitemapsOf(robots, origin) {
+		l.add(b, storage.URL{URL: address, Depth: from.Depth, ReferrerID: from.ID, Expect: filters.Sitemap}, nil)
+	}
+}
+
+// arrive notes that a URL did not redirect. If it is where a seed leads, the scope moves there.
+func (l *links) arrive(url string) {
+	if l.scope.Arrive(url) {
+		l.toRecheck = len(l.refused)
+	}
+}
+
+// finish gives a fetched URL its state. One that was refused for its content type
+// is queued again if a link has named it as a feed or a sitemap; finish reports whether it was.
+func (l *links) finish(b *batch, u storage.URL) (again bool) {
+	link, named := l.expected[u.ID]
+	delete(l.expected, u.ID)
+	if doneState(u) != urlqueue.WrongType {
+		return false
+	}
+	l.queue.Set(l.queue.Find(u.URL), urlqueue.WrongType)
+	if named {
+		l.add(b, link, nil)
+	}
+	return l.queue.Find(u.URL).State() != urlqueue.WrongType
+}
+
+func doneState(u storage.URL) urlqueue.State {
+	if u.State == storage.StateRejected && u.Expect == "" && (u.Reason == filters.ContentType || u.Reason == filters.NotADocument) {
+		return urlqueue.WrongType
+	}
+	return urlqueue.Done
+}
+
+func refusedState(u storage.URL) urlqueue.State {
+	if u.NoFollow {
+		return urlqueue.NoFollow
+	}
+	return urlqueue.Refused
+}

@@ -1,0 +1,79 @@
+package crawl
+
+import (
+	"slices"
+
+	"github.com/tiptoe/tiptoe/crawler/internal/scope"
+	"github.com/tiptoe/tiptoe/filters"
+	"github.com/tiptoe/tiptoe/storage"
+)
+
+// refreshCursor holds, under each seed whose refresh is unfinished, the ID of that refresh.
+const refreshCursor = "refresh"
+
+// A refresh is one pass over the known URLs, which may take several runs.
+type refresh struct {
+	// id is that of the run that began it, or zero if this run is part of none.
+	id uint64
+	// hosts, if set, limits it to those of the seeds that it began with.
+	hosts map[string]bool
+	// resumed says that an earlier run began it.
+	resumed bool
+}
+
+func (r refresh) wants(u storage.URL) bool {
+	return r.id != 0 && u.Refresh != r.id && (r.hosts == nil || r.hosts[filters.Host(u.URL)])
+}
+
+// beginRefresh goes on with the refresh that an earlier run left. Failing that, it begins one if asked.
+func beginRefresh(db *storage.DB, seeds []*scope.Seed, runID uint64, asked bool) (refresh, error) {
+	left, err := db.Cursor(refreshCursor)
+	if err != nil {
+		return refresh{}, err
+	}
+	var id uint64
+	for _, seed := range seeds {
+		id = max(id, left.Parts[seed.Stored.URL])
+	}
+	covered := slices.DeleteFunc(slices.Clone(seeds), func(seed *scope.Seed) bool { return left.Parts[seed.Stored.URL] != id })
+	switch {
+	case id != 0 && len(covered) == len(seeds):
+		return refresh{id: id, resumed: true}, nil
+	case asked:
+		return refresh{id: runID}, saveRefresh(db, seeds, runID)
+	case id == 0:
+		return refresh{}, nil
+	}
+	hosts := map[string]bool{}
+	for _, seed := range covered {
+		for _, url := range seed.Path {
+			hosts[filters.Host(url)] = true
+		}
+	}
+	return refresh{id, hosts, true}, nil
+}
+
+// end lets the next refresh start afresh, unless this one was cut short. One
+// that waits for only some of its sites counts as over, or a dead site would
+// keep the others from ever being refreshed again.
+func (r refresh) end(db *storage.DB, seeds []*scope.Seed, ending storage.Ending, isHeld func(url string) bool) error {
+	someFree := slices.ContainsFunc(seeds, func(seed *scope.Seed) bool { return !isHeld(seed.URL()) })
+	if r.id != 0 && (ending == storage.EndDone || ending == storage.EndWaiting && someFree) {
+		return saveRefresh(db, seeds, 0)
+	}
+	return nil
+}
+
+func saveRefresh(db *storage.DB, seeds []*scope.Seed, id uint64) error {
+	cursor, err := db.Cursor(refreshCursor)
+	if err != nil {
+		return err
+	}
+	if cursor.Parts == nil {
+		cursor.Parts = map[string]uint64{}
+	}
+	for _, seed := range seeds {
+		cursor.Parts[seed.Stored.URL] = id // A zero is not stored.
+	}
+	return db.SaveCursor(refreshCursor, cursor)
+}

@@ -1,0 +1,102 @@
+package poll
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/tiptoe/tiptoe/crawler/internal/fetch"
+	"github.com/tiptoe/tiptoe/crawler/internal/run"
+	"github.com/tiptoe/tiptoe/filters"
+	"github.com/tiptoe/tiptoe/storage"
+)
+
+// A backfill stops at whichever of these comes first.
+const (
+	maxArchivePages = 2000
+	maxArchiveBytes = 256 << 20
+)
+
+// An archive is a feed's older pages, newest first.
+type archive struct {
+	pages [][]storage.Entry
+	// note says how the walk went.
+	note string
+}
+
+// readArchive walks a feed's history by its next and prev-archive links (RFC
+// 5005) or, where it has none, as WordPress pages it. If ctx ends, it returns what it has.
+func (s feedSource) readArchive(ctx context.Context, feed storage.Feed, first run.Answer) (history archive) {
+	visited, seen, size := map[string]bool{first.URL: true}, map[entryName]bool{}, 0
+	noteEntries(seen, first.Feed.Entries)
+	links := olderPages(first)
+	paged := len(links) == 0 && mayBeWordPress(first)
+	stopped := ""
+	for paged || len(links) > 0 {
+		next := wordPressPage(first.URL, len(history.pages)+2)
+		if !paged {
+			next, links = links[0], links[1:]
+		}
+		if !paged && visited[next] {
+			continue
+		}
+		visited[next] = true
+		current, err := s.env.Get(ctx, run.Task(next, fetch.ToFindFeeds, filters.Feed), run.AddressOf(feed))
+		if err != nil {
+			stopped = "interrupted; `add --backfill` again reads the rest"
+			break
+		}
+		if current.Feed == nil {
+			// WordPress ends with 404, and other servers with anything.
+			if !paged || current.Transient() || current.Status < http.StatusOK {
+				stopped = fmt.Sprintf("stopped at %s: %s", next, current.AsFeed().Detail)
+			}
+			break
+		}
+		if !noteEntries(seen, current.Feed.Entries) && paged {
+			break // The server ignores the parameter.
+		}
+		history.pages, links = append(history.pages, current.Feed.Entries), append(links, olderPages(current)...)
+		if size += Size(current.Feed); size > maxArchiveBytes || len(history.pages) == maxArchivePages {
+			stopped = "stopped at its limit, after " + next
+			break
+		}
+	}
+	history.note = joinNotes(fmt.Sprintf("backfill read %d older pages", len(history.pages)), stopped)
+	return history
+}
+
+func olderPages(a run.Answer) (addresses []string) {
+	for _, link := range []string{a.Feed.Next, a.Feed.PrevArchive} {
+		if address, ok := filters.Clean(link); ok {
+			addresses = append(addresses, address)
+		}
+	}
+	return addresses
+}
+
+// mayBeWordPress goes by the address too, since many sites hide their generator.
+func mayBeWordPress(a run.Answer) bool {
+	target := filters.RequestTarget(a.URL)
+	return strings.Contains(strings.ToLower(a.Feed.Generator), "wordpress") || strings.HasSuffix(target, "/feed/") || strings.Contains(target, "feed=")
+}
+
+func wordPressPage(address string, n int) string {
+	separator := "?"
+	if strings.Contains(address, "?") {
+		separator = "&"
+	}
+	return fmt.Sprintf("%s%spaged=%d", address, separator, n)
+}
+
+type entryName struct{ id, link, title string }
+
+// noteEntries reports whether any of the entries had not been met.
+func noteEntries(seen map[entryName]bool, entries []storage.Entry) bool {
+	before := len(seen)
+	for _, entry := range entries {
+		seen[entryName{entry.ID, entry.Link, entry.Title}] = true
+	}
+	return len(seen) > before
+}

@@ -1,0 +1,212 @@
+// Package poll keeps the subscriptions. It decides which are due, gets the
+// items of each from its [Source], and fetches the full text that they want.
+package poll
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tiptoe/tiptoe/crawler/internal/run"
+	"github.com/tiptoe/tiptoe/filters"
+	"github.com/tiptoe/tiptoe/politeness"
+	"github.com/tiptoe/tiptoe/storage"
+)
+
+// Options are those of crawler.PollOptions and crawler.AddOptions, which describe them.
+type Options struct {
+	Subscriptions            []Subscription
+	Among                    []storage.FeedID
+	Force, Refetch, FullText bool
+	NoFetch, Backfill, Sync  bool
+	OnFeed                   func(Result)
+}
+
+// A Result has the fields of crawler.PollResult.
+type Result struct {
+	Feed                          storage.Feed
+	New                           []storage.Item
+	Updated, Duplicates, Rejected int
+}
+
+// A Summary has the fields of crawler.PollSummary.
+type Summary struct {
+	storage.Run
+	NotDue                   int
+	NextDue                  time.Time
+	Articles, ArticlesFailed int
+	Added                    int
+	Removed                  []string
+}
+
+// A Poller keeps the polls of one database from fetching the same thing at once.
+type Poller struct {
+	// inFlight holds the ids of the feeds that are being fetched.
+	inFlight sync.Map
+	// articleTurn lets one poll at a time fetch the full text that is wanted.
+	articleTurn chan struct{}
+}
+
+// New returns a Poller.
+func New() *Poller { return &Poller{articleTurn: make(chan struct{}, 1)} }
+
+// A pollRun is one call of Poll or Add.
+type pollRun struct {
+	settings
+	shared *Poller
+	log    *run.Log
+	// onTrial holds the new subscriptions, which are dropped if they prove to have no feed.
+	onTrial map[storage.FeedID]bool
+	summary Summary
+
+	onFeed    func(Result)
+	reporting sync.Mutex
+}
+
+// Poll fetches the subscriptions that are due, or those that options name.
+func (p *Poller) Poll(ctx context.Context, env *run.Env, options Options) (Summary, error) {
+	r := &pollRun{settings: settings{env: env, refetch: options.Refetch, fullText: options.FullText}, shared: p, onFeed: options.OnFeed}
+	feeds, err := r.subscriptions(ctx, options.Subscriptions)
+	if err != nil {
+		return Summary{}, err
+	}
+	if options.Among != nil {
+		among := slices.Sorted(slices.Values(options.Among))
+		feeds = slices.DeleteFunc(feeds, func(feed storage.Feed) bool {
+			_, found := slices.BinarySearch(among, feed.ID)
+			return !found
+		})
+	}
+	now, due := env.Now(), feeds[:0]
+	for _, feed := range feeds {
+		switch {
+		case feed.Status == storage.PollGone:
+			if len(options.Subscriptions) > 0 {
+				r.report(Result{Feed: feed})
+			}
+		case options.Force || options.Refetch || !now.Before(politeness.Earliest(feed.LastPoll, feed.NextPoll, feed.Polling.NotBefore)):
+			due = append(due, feed)
+		default:
+			r.summary.NotDue++
+			if r.summary.NextDue.IsZero() || feed.NextPoll.Before(r.summary.NextDue) {
+				r.summary.NextDue = feed.NextPoll
+			}
+		}
+	}
+	err = r.pollAll(ctx, "poll", due)
+	return r.summary, err
+}
+
+// Add subscribes to addresses, and polls them.
+func (p *Poller) Add(ctx context.Context, env *run.Env, options Options) (Summary, error) {
+	feeds, created, err := subscribeAll(ctx, env, options.Subscriptions, subscribeMode{replace: options.Sync, keepUnlisted: true})
+	if err != nil {
+		return Summary{}, err
+	}
+	r := &pollRun{settings: settings{env: env, adding: true, backfill: options.Backfill}, shared: p, onFeed: options.OnFeed, onTrial: created}
+	r.summary.Added = len(created)
+	if !options.NoFetch {
+		err = r.pollAll(ctx, "add", feeds)
+	}
+	// This comes last, so that a site in the list has been resolved to its feed.
+	if options.Sync && err == nil {
+		r.summary.Removed, err = keepOnly(ctx, env, feeds)
+	}
+	return r.summary, err
+}
+
+func (r *pollRun) subscriptions(ctx context.Context, only []Subscription) (feeds []storage.Feed, err error) {
+	if len(only) > 0 {
+		feeds, created, err := subscribeAll(ctx, r.env, only, subscribeMode{})
+		r.summary.Added = len(created)
+		return feeds, err
+	}
+	for feed, err := range r.env.DB.Feeds(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		if feed.Subscribed {
+			feeds = append(feeds, feed)
+		}
+	}
+	return feeds, nil
+}
+
+func (r *pollRun) pollAll(ctx context.Context, command string, feeds []storage.Feed) (err error) {
+	if len(feeds) == 0 && !wantsText(ctx, r.env) {
+		return nil
+	}
+	if r.log, err = r.env.Start(ctx, command); err != nil {
+		return err
+	}
+	for _, feed := range feeds {
+		r.env.Trust(run.AddressOf(feed))
+	}
+	err = run.Each(ctx, feeds, func(feed storage.Feed) string { return feed.URL }, func(ctx context.Context, i int) error {
+		result, err := r.pollOne(ctx, feeds[i])
+		if err == nil && result.Feed.URL != "" {
+			r.report(result)
+		}
+		return err
+	})
+	if err == nil {
+		err = r.fetchArticles(ctx)
+	}
+	r.summary.Run, err = r.log.End(ctx, storage.EndDone, err)
+	return err
+}
+
+// pollOne fetches and stores one feed. The result is zero if the feed was removed meanwhile.
+func (r *pollRun) pollOne(ctx context.Context, feed storage.Feed) (result Result, err error) {
+	if _, busy := r.shared.inFlight.LoadOrStore(feed.ID, true); busy {
+		feed.Status, feed.Reason, feed.Detail = storage.PollDeferred, "", "another poll is fetching it now"
+		return Result{Feed: feed}, nil
+	}
+	defer r.shared.inFlight.Delete(feed.ID)
+	u, err := r.sourceOf(feed).Fetch(ctx, feed)
+	if err != nil {
+		return Result{}, err
+	}
+	// What has been fetched is kept and reported, even if the poll is interrupted.
+	err = r.env.Writer.Do(context.WithoutCancel(ctx), u.size, func(tx *storage.Tx) { result = r.store(tx, feed, u) })
+	return result, err
+}
+
+// store applies an update to the feed as it now stands, which an Add or Remove may have changed.
+func (r *pollRun) store(tx *storage.Tx, polled storage.Feed, u update) Result {
+	feed, ok := tx.Feed(polled.URL)
+	if !ok {
+		return Result{}
+	}
+	if u.movedTo != "" && u.movedTo != feed.URL && feed.URL == polled.URL {
+		if other, _ := tx.Feed(u.movedTo); other.Subscribed && other.ID != feed.ID && r.onTrial[polled.ID] {
+			r.summary.Added--
+		}
+		feed = move(tx, feed, u.movedTo)
+	}
+	result := u.apply(tx, feed)
+	feed = result.Feed
+	if r.onTrial[polled.ID] && feed.Format == "" && failedForGood(feed) {
+		tx.PurgeFeed(feed.ID)
+		result.Feed.Subscribed = false
+		r.summary.Added--
+	}
+	r.log.Items += len(result.New)
+	r.log.Count(tx, storage.Tally{Outcome: string(feed.Status), Reason: feed.Reason, Example: feed.URL, Detail: feed.Detail})
+	return result
+}
+
+func (r *pollRun) report(result Result) {
+	if r.onFeed != nil {
+		r.reporting.Lock()
+		defer r.reporting.Unlock()
+		r.onFeed(result)
+	}
+}
+
+// failedForGood reports whether a feed failed in a way that waiting will not mend.
+func failedForGood(feed storage.Feed) bool {
+	state := storage.StateAfter(feed.Reason, feed.HTTPStatus)
+	return feed.Reason != "" && (state == storage.StateRejected || state == storage.StateSkipped || feed.Reason == filters.RedirectLoop)
+}

@@ -1,0 +1,44 @@
+package poll
+
+import (
+	"context"
+
+	"github.com/tiptoe/tiptoe/crawler/internal/run"
+	"github.com/tiptoe/tiptoe/storage"
+)
+
+// A Source is one way of getting a subscription's items.
+type Source interface {
+	// Fetch makes the requests of one poll, and returns what is to be stored. A
+	// site's failure is an update too, and not an error.
+	Fetch(ctx context.Context, feed storage.Feed) (update, error)
+}
+
+// An update is what one poll changes. It is stored in one transaction.
+type update struct {
+	// movedTo, if set, is the address that the feed now has.
+	movedTo string
+	// apply stores the items. It is given the feed as it stands by then.
+	apply func(*storage.Tx, storage.Feed) Result
+	// size is roughly how many bytes apply holds.
+	size int
+}
+
+// settings are what every Source knows of its run.
+type settings struct {
+	env                                 *run.Env
+	adding, refetch, fullText, backfill bool
+}
+
+// sourceOf chooses by the format in which a subscription was last read.
+func (s settings) sourceOf(feed storage.Feed) Source {
+	if feed.Format == sitemapFormat {
+		return sitemapSource{s}
+	}
+	return feedSource{s}
+}
+
+// withoutItems returns the update for an answer that brought no items: a failure, or a 304.
+func (s settings) withoutItems(a run.Answer) update {
+	return update{apply: func(tx *storage.Tx, feed storage.Feed) Result { return record(s.env, tx, feed, a, false) }}
+}

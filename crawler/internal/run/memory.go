@@ -1,0 +1,95 @@
+package run
+
+import (
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/tiptoe/tiptoe/crawler/internal/writer"
+	"github.com/tiptoe/tiptoe/storage"
+)
+
+// Memory collects what changes with every request, and writes it once in each
+// commit: hosts, robots.txt files, traffic and run logs. It implements [frontier.Memory].
+type Memory struct {
+	db     *storage.DB
+	writer *writer.Writer
+	fail   func(error)
+
+	mu      sync.Mutex
+	hosts   map[string]storage.Host
+	robots  []storage.Robots
+	traffic storage.Traffic
+
+	// logs holds those whose counts have changed. Only the writer's goroutine uses it.
+	logs map[*Log]bool
+}
+
+// NewMemory starts the writer of a database, and returns it with its Memory. It
+// calls fail if a record cannot be read or written.
+func NewMemory(db *storage.DB, fail func(error)) (*Memory, *writer.Writer) {
+	m := &Memory{db: db, fail: fail, hosts: map[string]storage.Host{}, logs: map[*Log]bool{}}
+	m.writer = writer.Start(db, m.write, fail)
+	return m, m.writer
+}
+
+// Host returns a stored host.
+func (m *Memory) Host(name string) (storage.Host, bool) {
+	host, err := m.db.Host(name)
+	return host, m.found(err)
+}
+
+// Robots returns an origin's stored robots.txt.
+func (m *Memory) Robots(origin string) (storage.Robots, bool) {
+	robots, err := m.db.Robots(origin)
+	return robots, m.found(err)
+}
+
+// found stops the crawler if a record cannot be read, since it may have held a pause.
+func (m *Memory) found(err error) bool {
+	if err != nil && !errors.Is(err, storage.ErrNotFound) {
+		m.fail(err)
+	}
+	return err == nil
+}
+
+// SaveHost stores a host with the next commit, and counts a request.
+func (m *Memory) SaveHost(host storage.Host, failed bool) {
+	m.mu.Lock()
+	m.hosts[host.Name] = host
+	m.traffic.Requests++
+	if failed {
+		m.traffic.Failures++
+	}
+	m.mu.Unlock()
+	m.writer.Nudge()
+}
+
+// SaveRobots stores a robots.txt with the next commit.
+func (m *Memory) SaveRobots(robots storage.Robots) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.robots = append(m.robots, robots)
+}
+
+func (m *Memory) write(tx *storage.Tx) {
+	m.mu.Lock()
+	hosts, robots, traffic := m.hosts, m.robots, m.traffic
+	m.hosts, m.robots, m.traffic = map[string]storage.Host{}, nil, storage.Traffic{}
+	m.mu.Unlock()
+
+	for _, host := range hosts {
+		tx.PutHost(host)
+	}
+	for _, file := range robots {
+		tx.PutRobots(file)
+	}
+	if traffic.Requests > 0 {
+		traffic.At = time.Now()
+		tx.AddTraffic(traffic)
+	}
+	for r := range m.logs {
+		r.ID = tx.PutRun(r.Run)
+	}
+	clear(m.logs)
+}
