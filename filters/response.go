@@ -8,9 +8,9 @@ import (
 )
 
 // CheckStatus returns HTTPStatus, and a cause such as "HTTP 404 Not Found",
-// for every status but 200. Redirects and 304 are for the caller to take first.
+// for every status but 200 and 203. Redirects and 304 are for the caller to take first.
 func CheckStatus(status int) (Reason, string) {
-	if status == http.StatusOK {
+	if status == http.StatusOK || status == http.StatusNonAuthoritativeInfo {
 		return "", ""
 	}
 	return HTTPStatus, strings.TrimSpace(fmt.Sprintf("HTTP %d %s", status, http.StatusText(status)))

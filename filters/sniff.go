@@ -99,6 +99,11 @@ func (p *preamble) readMarkup(rest []byte) (kind Kind, size int) {
 		return "", 0
 	case "rss", "feed":
 		return Feed, 0
+	case "entry": // An Atom Entry Document: RFC 4287, section 2.
+		if tag, _, _ := bytes.Cut(rest, []byte(">")); bytes.Contains(tag, []byte("www.w3.org/2005/Atom")) {
+			return Feed, 0
+		}
+		return "", 0
 	case "urlset", "sitemapindex":
 		return Sitemap, 0
 	case "rdf":

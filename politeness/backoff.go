@@ -18,7 +18,7 @@ const (
 // MaxHint is the longest wait that a server or a feed can ask for.
 const MaxHint = 7 * 24 * time.Hour
 
-// A Failure is a request that ended in 5xx, 429, a timeout or a broken connection.
+// A Failure is a request that ended in 5xx, 408, 429, a timeout or a broken connection.
 type Failure struct {
 	// RetryAfter is the wait that the server asked for, if any.
 	RetryAfter time.Duration
@@ -67,7 +67,9 @@ func (b *Backoff) Fail(f Failure, now time.Time, firstPause time.Duration) bool 
 }
 
 // IsFailure reports whether a status is worth a retry.
-func IsFailure(status int) bool { return status >= 500 || status == http.StatusTooManyRequests }
+func IsFailure(status int) bool {
+	return status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
+}
 
 // RetryWait returns the wait after a URL's nth failure, counting from 1. It
 // doubles each time, and jitter, from 0 to 1, adds up to a quarter.

@@ -1,8 +1,10 @@
 package politeness
 
 import (
+	"errors"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -69,20 +71,92 @@ func Earliest(last, next, allowed time.Time) time.Time {
 	return allowed
 }
 
-// FreshFor returns how long a response asks to be left alone, by max-age or
-// Expires, up to seven days, and whether it says (RFC 9111, section 4.2.1).
+// FreshFor returns how long a response asks to be left alone, up to seven days,
+// and whether it says. That is what is left of its max-age or Expires after its
+// Age, and nothing under no-cache or no-store (RFC 9111, section 4.2).
 func FreshFor(header http.Header, now time.Time) (time.Duration, bool) {
+	lifetime, says := Lifetime(header, now)
+	return min(max(lifetime-Age(header), 0), MaxHint), says
+}
+
+// Lifetime is like FreshFor, for a response that has just left its origin. It may exceed seven days.
+func Lifetime(header http.Header, now time.Time) (time.Duration, bool) {
+	var maxAge time.Duration
+	hasMaxAge := false
 	for _, line := range header.Values("Cache-Control") {
 		for directive := range strings.SplitSeq(line, ",") {
 			name, value, _ := strings.Cut(directive, "=")
-			if !strings.EqualFold(strings.TrimSpace(name), "max-age") {
-				continue
-			}
-			if age, ok := parseSeconds(strings.Trim(value, `" `)); ok {
-				return age, true
+			switch name = strings.ToLower(strings.TrimSpace(name)); {
+			case name == "no-store", name == "no-cache" && value == "": // With a value, it is about some headers only.
+				return 0, true
+			case name == "max-age" && !hasMaxAge:
+				maxAge, hasMaxAge = deltaSeconds(strings.Trim(value, `" `))
 			}
 		}
 	}
+	if hasMaxAge {
+		return maxAge, true
+	}
 	wait, _ := timeUntil(header.Get("Expires"), header, now)
 	return wait, header.Get("Expires") != "" || header.Get("Cache-Control") != ""
+}
+
+// Age returns how long a response has been in caches (RFC 9111, section 5.1).
+func Age(header http.Header) time.Duration {
+	first, _, _ := strings.Cut(header.Get("Age"), ",")
+	age, _ := deltaSeconds(strings.TrimSpace(first))
+	return age
+}
+
+// deltaSeconds takes a number that is too large as 2^31 (RFC 9111, section 1.2.2).
+func deltaSeconds(value string) (time.Duration, bool) {
+	seconds, err := strconv.ParseUint(value, 10, 31)
+	if err != nil && !errors.Is(err, strconv.ErrRange) {
+		return parseSeconds(value)
+	}
+	return time.Duration(seconds) * time.Second, true
+}
+
+// LastModified returns a response's Last-Modified, unless it is in the future.
+// A server that is sent such a date answers 304 until that day comes.
+func LastModified(header http.Header, now time.Time) string {
+	const slack = time.Minute
+	value := header.Get("Last-Modified")
+	if sent, err := http.ParseTime(header.Get("Date")); err == nil {
+		now = sent // The server compares dates by its own clock.
+	}
+	if modified, err := http.ParseTime(value); err == nil && modified.After(now.Add(slack)) {
+		return ""
+	}
+	return value
+}
+
+// Skip holds the times at which a feed asks not to be polled: RSS's skipHours
+// and skipDays, in UTC. Bit n stands for hour n, or for [time.Weekday] n.
+type Skip struct {
+	Hours uint32
+	Days  uint8
+}
+
+// Add adds an hour from 0 to 24, or the English name of a day. It ignores anything else.
+func (s *Skip) Add(value string) {
+	value = strings.TrimSpace(value)
+	if hour, err := strconv.Atoi(value); err == nil && hour >= 0 && hour <= 24 {
+		s.Hours |= 1 << (hour % 24)
+	}
+	for day := time.Sunday; day <= time.Saturday; day++ {
+		if strings.EqualFold(value, day.String()) {
+			s.Days |= 1 << day
+		}
+	}
+}
+
+// Next returns the first time from t on that is not skipped. If all are, it returns t.
+func (s Skip) Next(t time.Time) time.Time {
+	for next := t.UTC(); next.Sub(t) < MaxHint; next = next.Truncate(time.Hour).Add(time.Hour) {
+		if s.Hours&(1<<next.Hour()) == 0 && s.Days&(1<<next.Weekday()) == 0 {
+			return next.In(t.Location())
+		}
+	}
+	return t
 }

@@ -70,6 +70,8 @@ func (m *mender) bodyOf(e *element, content []token) string {
 		return ""
 	case kind == plainKind && (m.attr(e, "type") != "" || !looksLikeHTML(text)):
 		return textToHTML(text)
+	case kind == unstated && !hasElements(text):
+		return keepLines(text) // It may still hold HTML's entities.
 	}
 	return text
 }

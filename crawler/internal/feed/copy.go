@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tiptoe/tiptoe/politeness"
 )
 
 // A document is a mended XML feed: a well-formed copy for gofeed, and what was
@@ -25,6 +27,10 @@ type asides struct {
 	summary, spareSummary, content     body
 	published, sparePublished, updated time.Time
 	hasFields, hasGUID                 bool
+	// source is where Atom's content is, if it is not in the entry.
+	source  link
+	skip    politeness.Skip
+	movedTo string
 }
 
 func (d *document) write(parts ...string) {
@@ -102,6 +108,15 @@ func (m *mender) take(e *element, content []token) {
 		to.spareSummary.fill(m.bodyOf(e, content), e.base)
 	case contentRole:
 		to.content.fill(m.bodyOf(e, content), e.base)
+		if src := m.attr(e, "src"); src != "" {
+			to.source = link{rel: "enclosure", href: m.join(e.base, src), kind: m.attr(e, "type")}
+		}
+	case skipRole:
+		for _, t := range content {
+			to.skip.Add(m.check(t))
+		}
+	case movedRole:
+		to.movedTo = cmp.Or(to.movedTo, m.textOf(content))
 	case publishedRole:
 		to.published = cmp.Or(to.published, parseDate(m.textOf(content)))
 	case sparePublishedRole:

@@ -41,8 +41,8 @@ func (d *draft) page() string {
 }
 
 // assemble completes f from the drafts of its channel and items.
-func (f *Feed) assemble(src *source, channel draft, items []draft) {
-	r := resolver{source: src}
+func (f *Feed) assemble(src *source, address string, channel draft, items []draft) {
+	r := resolver{source: src, address: address}
 	r.fallback = cmp.Or(r.absolute(channel.base, channel.href("self")), r.absolute(channel.base, channel.page()))
 
 	f.Title = cmp.Or(channel.title, channel.spareTitle)
@@ -51,6 +51,10 @@ func (f *Feed) assemble(src *source, channel draft, items []draft) {
 	f.Next = r.absolute(channel.base, channel.href("next"))
 	f.PrevArchive = r.absolute(channel.base, channel.href("prev-archive"))
 	f.Image = r.first(channel.base, channel.images)
+	f.Skip, r.site = channel.skip, f.Site
+	if hasHTTPScheme(channel.movedTo) {
+		f.MovedTo = r.absolute("", channel.movedTo)
+	}
 
 	// An entry without an author has the feed's (RFC 4287 section 4.2.1).
 	inherited := distinct(channel.authors)
@@ -65,6 +69,14 @@ func (f *Feed) assemble(src *source, channel draft, items []draft) {
 }
 
 func (d *draft) entry(r *resolver) storage.Entry {
+	if d.source.href != "" {
+		if d.page() == "" && (d.source.kind == "" || strings.Contains(d.source.kind, "html")) {
+			d.source.rel = "alternate"
+		}
+		if d.source.href != d.page() {
+			d.links = append(d.links, d.source)
+		}
+	}
 	e := storage.Entry{
 		Title:      cmp.Or(d.title, d.spareTitle),
 		Link:       r.first(d.base, []string{d.page(), d.permalink()}),
@@ -73,8 +85,9 @@ func (d *draft) entry(r *resolver) storage.Entry {
 		Authors:    distinct(d.authors),
 		Categories: distinct(d.categories),
 		Enclosures: d.enclosures(r, "enclosure"),
-		Image:      r.first(d.base, d.images),
 	}
+	page := r.ownPage(e.Link, cmp.Or(d.guid, d.id))
+	e.Image = r.first(r.baseInPost(d.base, page), d.images)
 	if e.Authors == nil && d.sourceAuthor != "" {
 		e.Authors = []string{d.sourceAuthor}
 	}
@@ -87,8 +100,8 @@ func (d *draft) entry(r *resolver) storage.Entry {
 		}
 	}
 	var inContent, inSummary string
-	e.Content, inContent = r.resolveHTML(d.content, e.Link)
-	e.Summary, inSummary = r.resolveHTML(cmp.Or(d.summary, d.spareSummary), e.Link)
+	e.Content, inContent = r.resolveHTML(d.content, page)
+	e.Summary, inSummary = r.resolveHTML(cmp.Or(d.summary, d.spareSummary), page)
 	e.Image = cmp.Or(e.Image, inContent, inSummary)
 
 	switch guid := cmp.Or(d.guid, d.id, d.about); {

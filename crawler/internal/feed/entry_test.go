@@ -98,7 +98,7 @@ func TestBodies(t *testing.T) {
 		return rssItem("<link>/post</link><description><![CDATA[" + html + "]]></description>")
 	}
 	checkField(t, func(e storage.Entry) string { return e.Summary + e.Content }, [][2]string{
-		{rss(`<A HREF=a?b=1&amp;c=2 class='x'>a</A>`), `<A HREF="https://example.test/blog/a?b=1&amp;c=2" class='x'>a</A>`},
+		{rss(`<A HREF=a?b=1&amp;c=2 class='x'>a</A>`), `<A HREF="https://example.test/a?b=1&amp;c=2" class='x'>a</A>`},
 		{rss(`<a href='#n'>1</a><a href="mailto:a@b">2</a>`), `<a href="https://example.test/post#n">1</a><a href="mailto:a@b">2</a>`},
 		{rss(`<img srcset="/a,b.png 1x, /c.png, /d.png 3x">`), `<img srcset="https://example.test/a,b.png 1x, https://example.test/c.png, https://example.test/d.png 3x">`},
 		{rss(`<code>&lt;a href="x"&gt;</code>`), `<code>&lt;a href="x"&gt;</code>`},
@@ -125,4 +125,50 @@ func TestImages(t *testing.T) {
 		{rssItem(`<enclosure url="/a.mp3" type="audio/mpeg"/><enclosure url="/a.jpg" type="image/jpeg"/>`), want},
 		{rssItem(`<description><img src="/t.gif" width="1"/><img class="emoji" src="/e.png"/><img src="data:,"/><img src="/a.jpg"/></description>`), want},
 	})
+}
+
+func TestPlainDescriptionsKeepTheirLines(t *testing.T) {
+	checkField(t, func(e storage.Entry) string { return e.Summary }, [][2]string{
+		{rssItem("<description>\n One &amp;amp; two\n\nThree\n</description>"), "One &amp; two<br>\n<br>\nThree"},
+		{rssItem("<description><![CDATA[<p>One\ntwo</p>]]></description>"), "<p>One\ntwo</p>"},
+		{atomEntry("<summary type=\"html\">One\ntwo</summary>"), "One\ntwo"},
+	})
+}
+
+func TestARelativePictureBelongsToThePost(t *testing.T) {
+	const picture = `<description>&lt;img src="tree.png"&gt;</description>`
+	checkField(t, func(e storage.Entry) string { return e.Image }, [][2]string{
+		{rssItem("<link>https://blog.test/pears/</link>" + picture), "https://blog.test/pears/tree.png"},
+		{rssItem(`<link>https://blog.test/pears/</link><media:thumbnail url="tree.png"/>`), "https://blog.test/pears/tree.png"},
+		{`<rss xml:base="https://cdn.test/"><channel><item><link>https://blog.test/pears/</link>` + picture + "</item></channel></rss>", "https://cdn.test/tree.png"},
+		{"<rss><channel><link>https://blog.test/</link><item><link>https://other.test/</link><guid>https://blog.test/1/</guid>" + picture + "</item></channel></rss>", "https://blog.test/1/tree.png"},
+	})
+}
+
+func TestFilesWithNoTypeOrOutOfLineAreKept(t *testing.T) {
+	checkField(t, func(e storage.Entry) string { return fmt.Sprint(e.Link, e.Enclosures, e.Image) }, [][2]string{
+		{rssItem(`<media:content url="https://x.test/1.mp3"/>`), "[{https://x.test/1.mp3  0}]"},
+		{atomEntry(`<content type="image/png" src="https://x.test/1"/>`), "[{https://x.test/1 image/png 0}]https://x.test/1"},
+		{atomEntry(`<content type="text/html" src="https://x.test/1"/>`), "https://x.test/1[]"},
+		{atomEntry(`<link href="https://x.test/1"/><content type="text/html" src="https://x.test/1"/>`), "https://x.test/1[]"},
+	})
+}
+
+func TestALoneAtomEntryIsRead(t *testing.T) {
+	const entry = `<?xml version="1.0"?><entry xmlns="http://www.w3.org/2005/Atom"><id>a</id><title>Pears</title></entry>`
+	checkField(t, func(e storage.Entry) string { return e.ID + e.Title }, [][2]string{{entry, "aPears"}})
+	if _, err := Parse([]byte(entry[:len(entry)-len("</entry>")]), Options{}); err == nil {
+		t.Error("an entry that is cut off was accepted")
+	}
+}
+
+func TestHintsForPolling(t *testing.T) {
+	rss := mustParse(t, `<rss><channel><skipHours><hour>24</hour><hour> 3 </hour></skipHours><skipDays><day>Monday</day></skipDays>
+		<itunes:new-feed-url> https://new.test/f </itunes:new-feed-url></channel></rss>`, Options{})
+	if got := fmt.Sprintf("%b %b %s", rss.Skip.Hours, rss.Skip.Days, rss.MovedTo); got != "1001 10 https://new.test/f" {
+		t.Errorf("got %s", got)
+	}
+	if !mustParse(t, jsonStart+`[],"expired":true}`, Options{}).Expired {
+		t.Error("not expired")
+	}
 }

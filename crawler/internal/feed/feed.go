@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tiptoe/tiptoe/filters"
+	"github.com/tiptoe/tiptoe/politeness"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -58,6 +59,12 @@ type Feed struct {
 	PrevArchive string
 	// TTL is how long the feed asks to be left alone.
 	TTL time.Duration
+	// Skip holds the hours and days in which it asks not to be polled.
+	Skip politeness.Skip
+	// Expired says that it will never change again (JSON Feed).
+	Expired bool
+	// MovedTo is the new address that a podcast gives in itunes:new-feed-url.
+	MovedTo string
 	// Entries are in document order, repeats included.
 	Entries []storage.Entry
 	// Rejected counts the items that strict mode left out.

@@ -21,6 +21,7 @@ func (m *mender) readField(e *element) (content []token, wrapsItems bool) {
 			return nil, true
 		}
 		m.readDamaged(e)
+		m.afterDamage = m.afterDamage || m.itemDepth == 0 && e.role == ignored
 	}
 	return m.tokens, false
 }

@@ -43,7 +43,7 @@ func (r *resolver) resolveHTML(b body, page string) (html, image string) {
 	if strings.IndexByte(b.html, '=') < 0 {
 		return b.html, ""
 	}
-	base := cmp.Or(r.base(b.base), page)
+	base := cmp.Or(r.base(r.baseInPost(b.base, page)), page)
 	var out []byte
 	copied := 0
 	for t := range tags(b.html) {
@@ -165,8 +165,21 @@ func (r *resolver) realImage(img token, base string) string {
 
 // textToHTML escapes plain text, and keeps its line breaks visible.
 func textToHTML(text string) string {
-	text = strings.ReplaceAll(strings.TrimSpace(text), "\r\n", "\n")
-	return strings.ReplaceAll(string(escapeText(nil, text, false)), "\n", "<br>\n")
+	return keepLines(string(escapeText(nil, strings.ReplaceAll(text, "\r\n", "\n"), false)))
+}
+
+func keepLines(text string) string {
+	return strings.ReplaceAll(strings.TrimSpace(text), "\n", "<br>\n")
+}
+
+// hasElements reports whether text has a tag of HTML's, or closes any other.
+func hasElements(text string) bool {
+	for t := range tags(text) {
+		if t.kind == endTag || t.empty || isHTMLElement(t.name) {
+			return true
+		}
+	}
+	return false
 }
 
 // looksLikeHTML reports whether text closes an HTML element or has a break.

@@ -52,8 +52,8 @@ func parseJSON(src *source, root int, address string) (*Feed, error) {
 		}
 		items = append(items, jsonDraft(item, address))
 	}
-	feed := &Feed{Format: "json"}
-	feed.assemble(src, channel, items)
+	feed := &Feed{Format: "json", Expired: parsed.Expired}
+	feed.assemble(src, address, channel, items)
 	return feed, nil
 }
 

@@ -28,6 +28,7 @@ func parseLooseJSON(src *source, text []byte) (*jsonfeed.Feed, error) {
 		Icon:        o.text("icon"),
 		Favicon:     o.text("favicon"),
 		Authors:     o.authors(),
+		Expired:     string(o["expired"]) == "true" || o.text("expired") == "true",
 	}
 	items := o["items"]
 	if len(items) > 0 && bytes.IndexByte([]byte("[{n"), items[0]) < 0 {

@@ -20,15 +20,22 @@ type mender struct {
 	entities map[string]string
 	// hasDTD says that an external DTD may declare HTML's entities, as RSS 0.91's does.
 	hasDTD bool
-	stack  []element
+	// isEntry says that the root is an Atom entry.
+	isEntry bool
+	stack   []element
 	// itemDepth is the open item's place in the stack, counted from 1, or 0.
 	itemDepth int
 	// complete says that the channel has ended, and no item has begun since.
 	complete bool
 	// orphan is where fields begin that may be an item's without its start tag.
-	orphan       checkpoint
-	channelRoles uint32
-	tokens       []token
+	orphan checkpoint
+	// orphanIsGuess says that only damage speaks for it, so a later sign replaces it.
+	orphanIsGuess bool
+	channelRoles  uint32
+	// afterDamage says that something in the channel may be what is left of an item's start tag.
+	afterDamage bool
+	fields      itemFields
+	tokens      []token
 }
 
 // An element is a start tag, understood in its scope.
@@ -39,11 +46,6 @@ type element struct {
 	base       string // the URL that xml:base makes current
 	bindings   int    // how many namespace declarations were in scope before it
 	written    int    // how long the copy was before it
-}
-
-type checkpoint struct {
-	pos, written int
-	channel      asides
 }
 
 // mend checks and mends the XML feed whose root is at an offset of src.
@@ -68,7 +70,9 @@ func mend(src *source, root int, address string) *document {
 		case endTag:
 			m.end(t)
 		default:
-			m.check(t)
+			if !isBlank(m.check(t)) && m.itemDepth == 0 {
+				m.afterDamage = true
+			}
 		}
 	}
 	if !m.complete {
@@ -88,8 +92,16 @@ func (m *mender) cutOff() error {
 }
 
 func (m *mender) openRoot(t token) {
-	root := m.enter(t)
 	prefix, local := splitName(t.name)
+	if strings.EqualFold(local, "entry") {
+		// A lone entry is read as the one item of a feed that ends with it.
+		m.isAtom, m.isEntry = true, true
+		m.bind(prefix, "atom")
+		m.beginCopy()
+		m.start(t)
+		return
+	}
+	root := m.enter(t)
 	m.isAtom, m.isRDF = strings.EqualFold(local, "feed"), strings.EqualFold(local, "rdf")
 	switch {
 	case m.isAtom:
@@ -162,6 +174,9 @@ func (m *mender) start(t token) {
 			return
 		}
 		m.watchForOrphan(&e)
+		if m.splitsItem(&e, content) {
+			return
+		}
 		m.take(&e, content)
 		m.unwind(e.bindings)
 	}
@@ -178,7 +193,8 @@ func (m *mender) openItem(e element) {
 	if len(m.items) == maxItems {
 		m.fail(e.pos, errTooManyItems)
 	}
-	m.complete, m.orphan = false, checkpoint{}
+	m.complete, m.orphan, m.afterDamage, m.inItem = false, checkpoint{}, false, true
+	m.fields = itemFields{}
 	m.beginItem(asides{base: e.base, about: m.attr(&e, "about")})
 	m.itemDepth = len(m.stack) + 1
 	m.push(e)
@@ -203,7 +219,7 @@ func (m *mender) popTo(depth int, hasEndTag bool) {
 			// A tag that was meant to close, or a mention of one, is no item.
 			sound := hasEndTag && i == depth && (i == 0 || m.stack[i-1].role != ignored)
 			m.endItem(e.written, sound)
-			m.itemDepth = 0
+			m.itemDepth, m.inItem, m.complete = 0, false, m.complete || m.isEntry && hasEndTag
 		case e.role == rootRole, e.role == channelRole && !m.isRDF && !e.empty:
 			m.complete = true
 		}
@@ -231,27 +247,7 @@ func (m *mender) end(t token) {
 		m.adoptOrphan(t)
 	case m.itemDepth == 0 && (r == rootRole || r == channelRole && !m.isRDF):
 		m.complete = true
+	case m.itemDepth == 0:
+		m.afterDamage = true
 	}
-}
-
-// watchForOrphan marks a field of the channel that looks like an item's first.
-func (m *mender) watchForOrphan(e *element) {
-	if m.itemDepth > 0 || m.orphan.pos > 0 {
-		return
-	}
-	single := e.role == titleRole || e.role == summaryRole || e.role == idRole || e.role == linkRole && e.vocabulary == core
-	repeated := single && m.channelRoles&(1<<e.role) != 0
-	if single {
-		m.channelRoles |= 1 << e.role
-	}
-	if repeated || e.role == guidRole || len(m.items) > 0 && e.role != ignored {
-		m.orphan = checkpoint{e.pos, len(m.copy), m.channel}
-	}
-}
-
-// adoptOrphan reads the fields before an item's end tag again, as that item's.
-func (m *mender) adoptOrphan(end token) {
-	m.rewind(m.orphan.pos)
-	m.copy, m.channel = m.copy[:m.orphan.written], m.orphan.channel
-	m.openItem(m.enter(token{kind: startTag, name: end.name, pos: m.pos}))
 }

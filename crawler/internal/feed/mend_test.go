@@ -25,6 +25,9 @@ func TestQuirks(t *testing.T) {
 		"item-opened-twice.xml":           "unclosed tag",
 		"items-as-object.json":            "loosely typed JSON (items)",
 		"late-declaration.xml":            "misplaced XML declaration",
+		"joined-items.xml":                "missing item tags",
+		"repeated-fields.xml":             "",
+		"comment-ends-in-item.xml":        "unclosed comment",
 		"leading-junk.xml":                "leading junk",
 		"loose-types.json":                "loosely typed JSON (tags)",
 		"mismatched-case.xml":             "mismatched tags",
@@ -90,6 +93,7 @@ func TestDamageCostsNoItem(t *testing.T) {
 	for _, format := range []struct{ start, item, end string }{
 		{"<rss><channel><title>T</title><link>/</link>", `<item><title>"T" %d</title><guid isPermaLink="false">g</guid><description><![CDATA[<p>d</p>]]></description><!-- c --></item>`, "</channel></rss>"},
 		{"<feed><title>T</title>", `<entry><title>"T" %d</title><link href="/l"/><author><name>A</name></author><content type="xhtml"><div><p>c</p></div></content></entry>`, "</feed>"},
+		{`<a:feed xmlns:a="http://www.w3.org/2005/Atom"><a:title>T</a:title>`, `<a:entry><a:title>T --> %d</a:title><a:id>i</a:id></a:entry>`, "</a:feed>"},
 	} {
 		items := fmt.Sprintf(strings.Repeat(format.item, 3), 1, 2, 3)
 		check := func(damaged string) {

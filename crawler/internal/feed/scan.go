@@ -36,6 +36,7 @@ type scanner struct {
 	pos int
 	// field names the element being read, whose end tag also ends unclosed CDATA.
 	field                       string
+	inItem                      bool
 	cdataEnd, commentEnd, piEnd finder
 }
 
@@ -111,7 +112,7 @@ func (s *scanner) cdata(rest string) token {
 		}
 		s.reread(s.pos, len(inside))
 	}
-	if !closed || borrowed && s.field == "" {
+	if !closed || borrowed && s.field == "" || !s.inItem && s.endsInAnItem(inside, rest[n:]) {
 		return token{kind: aside, end: len(cdataOpen), damage: damage}
 	}
 	return token{kind: cdataToken, data: inside, end: n + len(cdataClose)}
@@ -126,7 +127,7 @@ func fieldEnd(text, field string) int {
 			continue
 		}
 		t, ok := readTag(text[pos:])
-		isItem := coreRole(t.name) == itemRole
+		isItem := coreRole(localName(t.name)) == itemRole
 		switch {
 		case !ok:
 		case t.kind == endTag && quoted == 0 && (isItem || t.name == field):
@@ -153,7 +154,7 @@ func (s *scanner) comment(rest string) token {
 	const open, closer = "<!--", "-->"
 	n := s.commentEnd.find(s.text, closer, s.pos+len(open)) - s.pos
 	inside := rest[len(open):n]
-	if n == len(rest) || strings.Contains(inside, open) || s.field != "" && leavesItem(inside, s.field) {
+	if n == len(rest) || strings.Contains(inside, open) || s.field != "" && leavesItem(inside, s.field) || s.endsInAnItem(inside, rest[n:]) {
 		return token{kind: aside, end: len(open), damage: "unclosed comment"}
 	}
 	t := token{kind: aside, end: n + len(closer)}
@@ -163,6 +164,30 @@ func (s *scanner) comment(rest string) token {
 	return t
 }
 
+// endsInAnItem reports whether a comment or CDATA section opens an item that ends
+// only after it. What looks like its closer is then part of that item.
+func (s *scanner) endsInAnItem(inside, after string) bool {
+	isItem := func(t token) bool { return coreRole(localName(t.name)) == itemRole && !t.empty }
+	open, hasFields := false, false
+	for t := range tags(inside) {
+		if hasFields = !isItem(t); !hasFields {
+			open = t.kind == startTag
+		}
+	}
+	// Within an item, a lone start tag is only a mention.
+	if !open || s.inItem && !hasFields && fieldEnd(inside, "") < 0 {
+		return false
+	}
+	for t := range tags(after) {
+		if isItem(t) {
+			s.reread(s.pos, len(inside)+t.end)
+			return t.kind == endTag
+		}
+	}
+	s.reread(s.pos, len(after))
+	return false
+}
+
 // leavesItem reports whether text closes a field and then the item around it.
 func leavesItem(text, field string) bool {
 	_, after, ok := strings.Cut(text, "</"+field+">")
@@ -170,7 +195,7 @@ func leavesItem(text, field string) bool {
 }
 
 func hasItemEnd(text string) bool {
-	return strings.Contains(text, "</item>") || strings.Contains(text, "</entry>")
+	return strings.Contains(text, "</item>") || strings.Contains(text, "</entry>") || strings.Contains(text, ":entry>")
 }
 
 func (s *scanner) instruction(rest string) token {

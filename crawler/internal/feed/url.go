@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"strings"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
@@ -17,6 +18,8 @@ type resolver struct {
 	*source
 	// fallback is the base when neither the feed's address nor xml:base gives one.
 	fallback string
+	// address and site are the feed's own, and its site's.
+	address, site string
 }
 
 // absolute returns ref as an absolute http(s) URL without a password, or "".
@@ -40,6 +43,29 @@ func (r *resolver) base(stated string) string {
 		return r.fallback
 	}
 	return r.join(r.fallback, stated)
+}
+
+// baseInPost returns the base of a post's pictures and text. Unless xml:base
+// states one, they were written for the post's page.
+func (r *resolver) baseInPost(base, page string) string {
+	if base == r.address && page != "" {
+		return page
+	}
+	return base
+}
+
+// ownPage returns a post's page. That is its link, except on a link blog, where
+// the link leads to another site and the id to the post.
+func (r *resolver) ownPage(link, id string) string {
+	host := func(url string) string {
+		_, rest, _ := strings.Cut(url, "://")
+		name, _, _ := strings.Cut(rest, "/")
+		return strings.TrimPrefix(name, "www.")
+	}
+	if site := host(cmp.Or(r.site, r.address)); isPlainURL(id) && host(id) == site && host(link) != site {
+		return id
+	}
+	return link
 }
 
 // first returns the first of refs that makes an absolute URL.

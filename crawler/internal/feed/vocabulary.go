@@ -24,6 +24,8 @@ const (
 	sparePublishedRole
 	updatedRole
 	idRole
+	skipRole
+	movedRole
 
 	// These go to gofeed.
 	guidRole
@@ -101,6 +103,8 @@ func roleOf(vocabulary, name string) role {
 		return spareImageRole
 	case [2]string{"itunes", "author"}:
 		return spareAuthorRole
+	case [2]string{"itunes", "new-feed-url"}:
+		return movedRole
 	case [2]string{"enc", "enclosure"}:
 		return enclosureRole
 	}
@@ -145,6 +149,8 @@ func coreRole(name string) role {
 		return spareImageRole
 	case "generator":
 		return generatorRole
+	case "skiphours", "skipdays":
+		return skipRole
 	case "ttl":
 		return ttlRole
 	}

@@ -33,7 +33,7 @@ func parseXML(src *source, root int, address string) (*Feed, error) {
 	for i := range items {
 		items[i].asides = &doc.items[i]
 	}
-	feed.assemble(src, channel, items)
+	feed.assemble(src, address, channel, items)
 	return feed, nil
 }
 
@@ -122,7 +122,7 @@ func (d *draft) addMedia(extensions ext.Extensions) {
 		case strings.Contains(url, "gravatar.com/avatar/"): // WordPress adds the author's to each post
 		case isImage(medium, url):
 			d.images = append(d.images, url)
-		case strings.HasPrefix(medium, "audio"), strings.HasPrefix(medium, "video"):
+		case medium == "", strings.HasPrefix(medium, "audio"), strings.HasPrefix(medium, "video"):
 			d.links = append(d.links, link{"media", url, e.Attrs["type"], e.Attrs["fileSize"]})
 		}
 	}

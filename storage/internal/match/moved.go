@@ -42,7 +42,7 @@ func (m *matcher) hasMovedWithItsPath(i, k int) bool {
 		return false
 	}
 	// With no link, and a guid or none, only the markup or the file's address has changed.
-	return a.Stem == 0 && b.Stem == 0 || a.Files != 0 && a.Files == b.Files && f.Date != 0
+	return b.Stem == 0 && (a.Stem == 0 || a.hasWords()) || a.Files != 0 && a.Files == b.Files && f.Date != 0
 }
 
 // hasMoved accepts an entry that has the title, date and text of a known item.
