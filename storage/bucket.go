@@ -55,7 +55,7 @@ func (b bucket) name() string { return string(b) }
 // end need no room for later insertions.
 func (b bucket) fill() float64 {
 	switch b {
-	case pageBucket, pageChangeBucket, bodyBucket, itemBucket, identityBucket, itemChangeBucket, runBucket, trafficBucket:
+	case pageBucket, pageChangeBucket, bodyBucket, itemBucket, identityBucket, itemChangeBucket, markBucket, runBucket, trafficBucket:
 		return 0.95
 	case urlBucket:
 		return 0.8 // A record grows a little when its URL is fetched.

@@ -35,10 +35,11 @@ var (
 
 // A DB is an open database. It is safe for concurrent use.
 type DB struct {
-	bolt    *bolt.DB
-	path    string
-	codec   codec
-	decoder func() (*zstd.Decoder, error)
+	bolt      *bolt.DB
+	path      string
+	codec     codec
+	decoder   func() (*zstd.Decoder, error)
+	summaries summaryCache
 }
 
 func newDB(file *bolt.DB, path string) *DB {

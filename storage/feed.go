@@ -39,6 +39,8 @@ type Feed struct {
 	FormerURLs []string `cbor:"3,keyasint,omitempty"`
 	// Items counts the stored items. It is filled in by queries, not stored.
 	Items int64 `cbor:"4,keyasint,omitempty"`
+	// Unread counts those that are not marked as read. It is filled in likewise.
+	Unread int64 `cbor:"60,keyasint,omitempty"`
 
 	// What the feed says of itself. Format is "rss", "atom", "json" or
 	// "sitemap", and empty until the address has been read as one of them.
@@ -55,6 +57,8 @@ type Feed struct {
 	Hidden       bool     `cbor:"14,keyasint,omitempty"`
 	FullText     bool     `cbor:"15,keyasint,omitempty"`
 	IgnoreRobots bool     `cbor:"16,keyasint,omitempty"`
+	// LoadMedia makes the reader load the feed's pictures and sound without asking.
+	LoadMedia bool `cbor:"61,keyasint,omitempty"`
 	// Given is the address that the user named, which may be private. It is
 	// empty if the feed was found by a crawl or came from a web form.
 	Given string `cbor:"17,keyasint,omitempty"`
@@ -172,7 +176,7 @@ func (tx *Tx) PutFeed(feed Feed) FeedID {
 	if feed.Subscribed {
 		tx.count(counter{name: subscribedCounter}, 1)
 	}
-	feed.Items = 0
+	feed.Items, feed.Unread = 0, 0
 	put(tx, feedBucket, feed.ID.key(), &feed)
 	return feed.ID
 }
@@ -190,7 +194,7 @@ func (tx *Tx) Feed(address string) (Feed, bool) {
 
 func (tx *Tx) feed(id FeedID) (Feed, bool) {
 	feed, ok := get[Feed](tx, feedBucket, id.key())
-	feed.Items = tx.total(feedItemCounter(id))
+	feed.Items, feed.Unread = tx.total(feedItemCounter(id)), tx.total(feedUnreadCounter(id))
 	return feed, ok
 }
 
@@ -211,7 +215,7 @@ func (db *DB) Feeds(ctx context.Context) iter.Seq2[Feed, error] { return db.Feed
 func (db *DB) FeedsAfter(ctx context.Context, id FeedID) iter.Seq2[Feed, error] {
 	return scan(ctx, db, span{bucket: feedBucket, start: (id + 1).key()}, func(tx *Tx, key, value []byte) (Feed, step) {
 		feed := unpack[Feed](tx, feedBucket, key, value)
-		feed.Items = tx.total(feedItemCounter(feed.ID))
+		feed.Items, feed.Unread = tx.total(feedItemCounter(feed.ID)), tx.total(feedUnreadCounter(feed.ID))
 		return feed, keep
 	})
 }

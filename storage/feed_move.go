@@ -18,7 +18,7 @@ func (tx *Tx) MoveFeed(feed Feed, address string) Feed {
 		}
 		tx.absorb(feed.ID, other.ID)
 		tx.PurgeFeed(other.ID)
-		feed.inherit(other)
+		feed.takeOver(other)
 	}
 	slices.Sort(former)
 	feed.URL = address
@@ -30,11 +30,24 @@ func (tx *Tx) MoveFeed(feed Feed, address string) Feed {
 	return feed
 }
 
+// takeOver is inherit for a feed of the same database, which may be hidden or in the server's list.
+func (f *Feed) takeOver(other Feed) {
+	if other.Subscribed {
+		f.Hidden = other.Hidden || f.Hidden && f.Subscribed
+	}
+	if !f.ListEntry.Listed && other.ListEntry.Listed {
+		f.ListEntry = other.ListEntry
+		f.ListEntry.Owns = other.ListEntry.Owns && !f.Subscribed
+	}
+	f.inherit(other)
+}
+
 // inherit fills in what the user has said of other, but not of f.
 func (f *Feed) inherit(other Feed) {
 	f.ListEntry.Owns = f.ListEntry.Owns && (other.ListEntry.Owns || !other.Subscribed)
 	f.Subscribed = f.Subscribed || other.Subscribed
 	f.FullText = f.FullText || other.FullText
+	f.LoadMedia = f.LoadMedia || other.LoadMedia
 	f.Name = cmp.Or(f.Name, other.Name)
 	f.Color = cmp.Or(f.Color, other.Color)
 	if f.Given == "" {
@@ -52,10 +65,14 @@ func (f *Feed) inherit(other Feed) {
 func (tx *Tx) absorb(into, from FeedID) {
 	theirs := tx.identities(from)
 	for i, v := range tx.recognise(into, tx.identityList(theirs)) {
-		if v.known != nil || v.repeat {
+		known := theirs[i]
+		if v.known != nil && !tx.keepStar(into, v.known, tx, known.seq) {
+			tx.joinMarks(v.known.seq, tx, known.seq)
 			continue
 		}
-		known := theirs[i]
+		if v.repeat && !tx.hasFlag(known.seq, starredFlag) {
+			continue
+		}
 		tx.delete(identityBucket, numberKey(uint64(from), known.seq))
 		if item, ok := tx.Item(known.seq); ok {
 			tx.unlistItem(item, known)

@@ -62,6 +62,7 @@ func (tx *Tx) addItem(item Item, f match.Fingerprint) Item {
 		item.Date = sortDate(item, item.FirstSeen)
 	}
 	known := &identity{Fingerprint: f, seq: item.Seq, Details: detailsOf(item.Entry), Rank: timeRank(item.Date)}
+	tx.putMarks(item.Seq, unreadFlag)
 	tx.listItem(item, known)
 	tx.saveItem(item, known)
 	return item
@@ -87,6 +88,9 @@ func (tx *Tx) updateItem(feed FeedID, known *identity, entry Entry, f match.Fing
 	tx.unlistItem(item, &before)
 	if revised = match.IsRevision(item.forMatch(), entry.forMatch()); revised {
 		tx.revise(&item)
+	}
+	if isOtherPicture(item.Image, entry.Image) {
+		tx.delete(thumbnailBucket, numberKey(item.Seq))
 	}
 	item.Entry = entry
 	if f.Date != before.Date {

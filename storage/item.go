@@ -28,6 +28,9 @@ type Item struct {
 	// RevisionSeq places its latest revision among those of all items. It is for
 	// cursors, and a query through one may leave it zero.
 	RevisionSeq uint64 `cbor:"27,keyasint,omitempty"`
+	// Read and Starred are the user's marks. They are filled in by queries, not stored here.
+	Read    bool `cbor:"60,keyasint,omitempty"`
+	Starred bool `cbor:"61,keyasint,omitempty"`
 }
 
 // An item stands in several indexes: its feed's identities, the timeline, the
@@ -37,7 +40,7 @@ type Item struct {
 func (tx *Tx) saveItem(item Item, known *identity) {
 	tx.logItemChange(known)
 	tx.saveIdentity(item.FeedID, known)
-	item.Feed = ""
+	item.Feed, item.Read, item.Starred = "", false, false
 	put(tx, itemBucket, numberKey(item.Seq), &item)
 }
 
@@ -64,6 +67,7 @@ func (tx *Tx) listItem(item Item, known *identity) {
 	if item.RevisionSeq != 0 {
 		tx.putRaw(revisedBucket, numberKey(item.RevisionSeq), numberKey(item.Seq, uint64(item.FeedID), known.Rank))
 	}
+	tx.listMarks(item.FeedID, known)
 	tx.count(counter{name: itemCounter}, 1)
 	tx.count(feedItemCounter(item.FeedID), 1)
 }
@@ -76,6 +80,7 @@ func (tx *Tx) unlistItem(item Item, known *identity) {
 		tx.delete(addressBucket, numberKey(address, item.Seq))
 	}
 	tx.delete(revisedBucket, numberKey(item.RevisionSeq))
+	tx.unlistMarks(item.FeedID, known)
 	tx.count(counter{name: itemCounter}, -1)
 	tx.count(feedItemCounter(item.FeedID), -1)
 }
@@ -89,15 +94,16 @@ func (tx *Tx) deleteItem(item Item, known *identity) {
 	tx.deleteWithin(revisionBucket, key)
 	tx.delete(wantedTextBucket, key)
 	tx.delete(thumbnailBucket, key)
+	tx.delete(markBucket, key)
 	tx.logItemChange(known)
 	known.Pruned, known.Traits = true, new(item.forMatch().Traits())
 	tx.saveIdentity(item.FeedID, known)
 }
 
-// Item returns the item with this seq, without Feed.
+// Item returns the item with this seq, without Feed, Read and Starred.
 func (tx *Tx) Item(seq uint64) (Item, bool) { return get[Item](tx, itemBucket, numberKey(seq)) }
 
-// feedNames fills in Item.Feed, and reads each feed once.
+// feedNames fills in what queries add to an item, and reads each feed once.
 type feedNames map[FeedID]string
 
 func (names feedNames) item(tx *Tx, seq uint64) (Item, bool) {
@@ -109,7 +115,8 @@ func (names feedNames) item(tx *Tx, seq uint64) (Item, bool) {
 		feed, _ := tx.feed(item.FeedID)
 		names[item.FeedID] = feed.URL
 	}
-	item.Feed = names[item.FeedID]
+	flags, _ := tx.marks(seq)
+	item.Feed, item.Read, item.Starred = names[item.FeedID], flags&unreadFlag == 0, flags&starredFlag != 0
 	return item, true
 }
 

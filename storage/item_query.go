@@ -17,6 +17,8 @@ type ItemQuery struct {
 	Tag  string
 	// SkipHidden leaves out the feeds that are hidden.
 	SkipHidden bool
+	// Unread and Starred select only the items with those marks.
+	Unread, Starred bool
 	// Since leaves out the items whose Date is earlier.
 	Since time.Time
 	// Unique shows an article only in the selected feed that listed it first. Items
@@ -119,24 +121,20 @@ func newSelection(tx *Tx, q ItemQuery) (*selection, error) {
 		return s, nil
 	}
 	s.feeds = map[FeedID]bool{}
-	var only []byte
-	if q.Feed != "" {
-		feed, ok := tx.Feed(q.Feed)
-		if !ok {
-			return nil, fmt.Errorf("feed %s: %w", q.Feed, ErrNotFound)
-		}
-		only = feed.ID.key()
-	}
-	type labels struct {
-		Tags   []string `cbor:"12,keyasint"`
-		Hidden bool     `cbor:"14,keyasint"`
-	}
-	for key, value := range tx.within(feedBucket, only) {
-		feed := unpack[labels](tx, feedBucket, key, value)
-		if (q.Tag == "" || Feed{Tags: feed.Tags}.HasTag(q.Tag)) && (!q.SkipHidden || !feed.Hidden) {
-			s.feeds[FeedID(numberAt(key, 0))] = true
+	choose := func(id FeedID, tags []string, hidden bool) {
+		if (q.Tag == "" || Feed{Tags: tags}.HasTag(q.Tag)) && (!q.SkipHidden || !hidden) {
+			s.feeds[id] = true
 		}
 	}
+	if q.Feed == "" {
+		tx.eachFeedSummary(func(feed *FeedSummary) { choose(feed.ID, feed.Tags, feed.Hidden) })
+		return s, nil
+	}
+	feed, ok := tx.Feed(q.Feed)
+	if !ok {
+		return nil, fmt.Errorf("feed %s: %w", q.Feed, ErrNotFound)
+	}
+	choose(feed.ID, feed.Tags, feed.Hidden)
 	return s, nil
 }
 
@@ -163,6 +161,9 @@ func (s *selection) takeAgain(tx *Tx, c candidate) (Item, step) {
 	if !s.covers(c.listing) || s.Unique && s.isCopy(tx, c) {
 		return Item{}, skip
 	}
+	if s.Unread && !tx.hasFlag(c.seq, unreadFlag) || s.Starred && !tx.hasFlag(c.seq, starredFlag) {
+		return Item{}, skip
+	}
 	if s.passed++; s.passed <= s.Offset {
 		return Item{}, skip
 	}
@@ -174,7 +175,13 @@ func (s *selection) takeAgain(tx *Tx, c candidate) (Item, step) {
 }
 
 func (s *selection) byTime(ctx context.Context, db *DB) iter.Seq2[Item, error] {
-	return scan(ctx, db, span{bucket: timelineBucket, start: numberKey(s.firstRank)}, func(tx *Tx, key, value []byte) (Item, step) {
+	index := timelineBucket
+	if s.Starred {
+		index = starredBucket
+	} else if s.Unread {
+		index = unreadBucket
+	}
+	return scan(ctx, db, span{bucket: index, start: numberKey(s.firstRank)}, func(tx *Tx, key, value []byte) (Item, step) {
 		c := candidate{listing{numberAt(key, 1), FeedID(numberAt(value, 0)), numberAt(key, 0)}, numberAt(value, 1)}
 		if c.rank > s.lastRank {
 			return Item{}, stop

@@ -115,11 +115,12 @@ func (m *merger) feed(tx, from *Tx, theirs Feed) {
 		case v.repeat:
 		case v.known == nil && !stored:
 			tx.saveIdentity(ours.ID, &identity{Fingerprint: identities[i].Fingerprint, Traits: identities[i].Traits, seq: tx.nextNumber(itemBucket), Pruned: true})
-		case v.known == nil:
+		case v.known == nil, tx.keepStar(ours.ID, v.known, from, item.Seq):
 			m.Items++
 			item.FeedID = ours.ID
 			tx.copyItem(from, item, identities[i].Fingerprint)
 		case stored:
+			tx.joinMarks(v.known.seq, from, item.Seq)
 			if newer && tx.updateItem(ours.ID, v.known, item.Entry, identities[i].Fingerprint, theirs.LastSuccess) {
 				m.Items++
 			}
@@ -142,7 +143,9 @@ func (f *Feed) takePoll(other Feed) {
 // copyItem adds an item of another database, with all that hangs on it.
 func (tx *Tx) copyItem(from *Tx, item Item, f match.Fingerprint) {
 	old := numberKey(item.Seq)
+	flags, _ := from.marks(item.Seq)
 	item = tx.addItem(item, f)
+	tx.setMarks(item.Seq, flags)
 	for key, value := range from.within(revisionBucket, old) {
 		revision := unpack[Item](from, revisionBucket, key, value)
 		revision.Seq, revision.FeedID, revision.RevisionSeq = item.Seq, item.FeedID, 0

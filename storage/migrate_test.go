@@ -27,6 +27,10 @@ func asFormat1(t *testing.T, content []byte) []byte {
 		for _, b := range added {
 			err = errors.Join(err, tx.DeleteBucket([]byte(b)))
 		}
+		counters, prefix := tx.Bucket([]byte(counterBucket)).Cursor(), []byte(feedUnreadCounter(0).name)
+		for key, _ := counters.Seek(prefix); err == nil && bytes.HasPrefix(key, prefix); key, _ = counters.Seek(prefix) {
+			err = counters.Delete()
+		}
 		meta := tx.Bucket([]byte(metaBucket))
 		for _, m := range migrations() {
 			err = errors.Join(err, meta.Delete(m.key()))

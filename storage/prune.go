@@ -3,6 +3,7 @@ package storage
 import (
 	"bytes"
 	"context"
+	"iter"
 	"time"
 )
 
@@ -17,7 +18,7 @@ type Pruned struct {
 // Prunable counts what Prune would delete.
 func (db *DB) Prunable(before time.Time) (Pruned, error) {
 	return read(db, func(tx *Tx) (found Pruned, _ error) {
-		for range tx.from(timelineBucket, nil, numberKey(timeRank(before)+1)) {
+		for range tx.oldItems(before) {
 			found.Items++
 		}
 		found.Runs = len(tx.oldRuns(before))
@@ -25,7 +26,7 @@ func (db *DB) Prunable(before time.Time) (Pruned, error) {
 	})
 }
 
-// Prune deletes the items whose Date is before a time, with their revisions
+// Prune deletes the unstarred items whose Date is before a time, with their revisions
 // and thumbnails, and the logs of runs and traffic from before then. Feeds
 // remember the items, which therefore stay away. Prune commits as it goes.
 func (db *DB) Prune(ctx context.Context, before time.Time) (pruned Pruned, err error) {
@@ -48,10 +49,21 @@ func (db *DB) Prune(ctx context.Context, before time.Time) (pruned Pruned, err e
 	return pruned, nil
 }
 
+// oldItems yields the seq of each item from before a time that is not starred.
+func (tx *Tx) oldItems(before time.Time) iter.Seq[uint64] {
+	return func(yield func(uint64) bool) {
+		for key := range tx.from(timelineBucket, nil, numberKey(timeRank(before)+1)) {
+			if tx.bucket(starredBucket).Get(key) == nil && !yield(numberAt(key, 1)) {
+				return
+			}
+		}
+	}
+}
+
 func (tx *Tx) pruneItems(before time.Time) (pruned int) {
 	var old []uint64
-	for key := range tx.from(timelineBucket, nil, numberKey(timeRank(before)+1)) {
-		if old = append(old, numberAt(key, 1)); len(old) == pruneBatch {
+	for seq := range tx.oldItems(before) {
+		if old = append(old, seq); len(old) == pruneBatch {
 			break
 		}
 	}

@@ -31,7 +31,7 @@ func (db *DB) Revisions(item Item) ([]Item, error) {
 	return read(db, func(tx *Tx) (revisions []Item, _ error) {
 		for key, value := range tx.within(revisionBucket, numberKey(item.Seq)) {
 			revision := unpack[Item](tx, revisionBucket, key, value)
-			revision.FeedID, revision.Feed = item.FeedID, item.Feed
+			revision.FeedID, revision.Feed, revision.Read, revision.Starred = item.FeedID, item.Feed, item.Read, item.Starred
 			revisions = append(revisions, revision)
 		}
 		return revisions, nil

@@ -1,6 +1,8 @@
 package storage
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/tiptoe/tiptoe/filters"
@@ -75,4 +77,14 @@ func (tx *Tx) thumbnailState(item Item, now time.Time) ThumbnailState {
 		return ThumbnailNone
 	}
 	return ThumbnailWanted
+}
+
+// isOtherPicture reports whether a feed has replaced an item's picture. A
+// signed address, which changes at every poll, counts without its query.
+func isOtherPicture(before, after string) bool {
+	oldPath, _, _ := strings.Cut(before, "?")
+	newPath, query, _ := strings.Cut(after, "?")
+	query = strings.ToLower(query)
+	signed := slices.ContainsFunc([]string{"sig=", "signature=", "token=", "expires="}, func(name string) bool { return strings.Contains(query, name) })
+	return before != after && (oldPath != newPath || !signed)
 }

@@ -33,6 +33,7 @@ func (db *DB) Verify(ctx context.Context) (Verification, error) {
 			v.feeds()
 			v.items()
 			v.itemIndexes()
+			v.marks()
 			v.others()
 			v.counters()
 			return ctx.Err()

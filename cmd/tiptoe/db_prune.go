@@ -21,7 +21,7 @@ func (a *app) pruneCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "prune --older-than DURATION",
 		Short:   "Delete old items and run logs",
-		Long:    "Delete the items whose date is older, with their revisions and thumbnails, and old\nrun logs. Their feeds remember the items, so they do not come back.",
+		Long:    "Delete the items whose date is older, with their revisions and thumbnails, and old\nrun logs. Starred items are kept. Feeds remember the items, so they do not come back.",
 		Example: "  tiptoe db prune --older-than 90d --yes && tiptoe db compact",
 		Args:    takes(0, 0, "no arguments"),
 		RunE: func(command *cobra.Command, _ []string) error {

@@ -26,7 +26,7 @@ type exportFormat struct {
 }
 
 func exportFormatNamed(name string) (format exportFormat, ok bool) {
-	itemFlags := []string{"feed", "tag", "since", "limit", "unique", "revisions", "after", "new"}
+	itemFlags := []string{"feed", "tag", "since", "limit", "unread", "starred", "unique", "revisions", "after", "new"}
 	pageFlags := []string{"host", "new"}
 	format, ok = map[string]exportFormat{
 		"csv":      {noun: "item", flags: itemFlags, write: (*exportJob).csv},

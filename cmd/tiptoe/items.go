@@ -29,6 +29,8 @@ func addItemFilter(command *cobra.Command) *itemFilter {
 	flags.StringVar(&f.query.Tag, "tag", "", "only the items of feeds with this `TAG`")
 	flags.Var(sinceFlag{&f.query.Since}, "since", "only the items of the last so long, or from a date on")
 	flags.Var(countFlag{&f.query.Limit}, "limit", "at most so many items")
+	flags.BoolVar(&f.query.Unread, "unread", false, "only the items that are not marked as read")
+	flags.BoolVar(&f.query.Starred, "starred", false, "only the starred items")
 	flags.BoolVar(&f.query.Unique, "unique", false, "show an article once, however many feeds list it")
 	flags.BoolVar(&f.revisions, "revisions", false, "include each item's earlier revisions")
 	flags.Var(countFlag{&f.after}, "after", "only the items whose seq is higher, in seq order")
@@ -56,6 +58,9 @@ func (a *app) itemsCommand() *cobra.Command {
 						labels[item.Feed] = console.Shorten(cmp.Or(feed.Label(), item.Feed), 24)
 					}
 					title := console.Shorten(headline(item.Entry), 64)
+					if item.Starred {
+						title = "★ " + title
+					}
 					if filter.revisions {
 						title += fmt.Sprintf(" (rev. %d)", item.Revision)
 					}

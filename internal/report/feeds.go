@@ -18,7 +18,9 @@ type Feed struct {
 	Color       *string             `json:"color"`
 	Hidden      bool                `json:"hidden"`
 	FullText    bool                `json:"full_text"`
+	LoadMedia   bool                `json:"load_media"`
 	Items       int64               `json:"items"`
+	Unread      int64               `json:"unread"`
 	Status      *storage.PollStatus `json:"status"`
 	Reason      *filters.Reason     `json:"reason"`
 	Detail      *string             `json:"detail"`
@@ -32,7 +34,7 @@ func OfFeed(f storage.Feed) Feed {
 	record := Feed{
 		URL: f.URL, Title: Null(f.Title), Site: Null(f.Site), Format: Null(f.Format),
 		Subscribed: f.Subscribed, Name: Null(f.Name), Tags: List(f.Tags), Color: Null(f.Color), Hidden: f.Hidden, FullText: f.FullText,
-		Items: f.Items, Status: Null(f.Status), Reason: Null(f.Reason), Detail: Null(f.Detail),
+		LoadMedia: f.LoadMedia, Items: f.Items, Unread: f.Unread, Status: Null(f.Status), Reason: Null(f.Reason), Detail: Null(f.Detail),
 		LastPoll: Time(f.LastPoll), LastSuccess: Time(f.LastSuccess),
 	}
 	if f.Subscribed {
@@ -80,11 +82,13 @@ type Item struct {
 	Text      *string `json:"text"`
 	FirstSeen *string `json:"first_seen"`
 	Revision  int     `json:"revision"`
+	Read      bool    `json:"read"`
+	Starred   bool    `json:"starred"`
 }
 
 // OfItem returns an item's record.
 func OfItem(i storage.Item) Item {
-	return Item{i.Seq, i.Feed, ofEntry(i.Entry), Null(i.Article.Text), Time(i.FirstSeen), i.Revision}
+	return Item{i.Seq, i.Feed, ofEntry(i.Entry), Null(i.Article.Text), Time(i.FirstSeen), i.Revision, i.Read, i.Starred}
 }
 
 // Poll is the record of `poll`, `add` and `ingest`.

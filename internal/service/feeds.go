@@ -29,6 +29,13 @@ func (q Feeds) list(ctx context.Context, s *Service, w Window) iter.Seq2[storage
 
 func (Feeds) cursor(feed storage.Feed) string { return numberCursor(feed.ID) }
 
+// FeedSummaries asks for every feed's label, tags and counts. It is quick even with many feeds.
+type FeedSummaries struct{}
+
+func (FeedSummaries) get(_ context.Context, s *Service) ([]storage.FeedSummary, error) {
+	return s.DB.FeedSummaries()
+}
+
 // Feed asks for one feed: by its ID, or else by an address that it has or once had.
 type Feed struct {
 	ID  storage.FeedID
@@ -59,6 +66,7 @@ func (s *Service) feedFilter(ctx context.Context, typed string) (string, error) 
 type FeedSettings struct {
 	Name, Color         *string
 	Hidden, FullText    *bool
+	LoadMedia           *bool
 	AddTags, RemoveTags []string
 }
 
@@ -67,6 +75,7 @@ func (c FeedSettings) applyTo(feed *storage.Feed) {
 	set(&feed.Color, c.Color)
 	set(&feed.Hidden, c.Hidden)
 	set(&feed.FullText, c.FullText)
+	set(&feed.LoadMedia, c.LoadMedia)
 	feed.Tags = slices.DeleteFunc(feed.Tags, storage.Feed{Tags: c.RemoveTags}.HasTag)
 	for _, tag := range c.AddTags {
 		if tag = strings.TrimPrefix(strings.TrimSpace(tag), "#"); tag != "" && !feed.HasTag(tag) {

@@ -27,6 +27,7 @@ func Handlers() map[string]Handler {
 		// Feeds.
 		list(Feeds{}),
 		query(Feed{}),
+		query(FeedSummaries{}),
 		command(EditFeed{}),
 		job(Add{}),
 		job(Poll{}),
@@ -40,6 +41,8 @@ func Handlers() map[string]Handler {
 		list(ItemChanges{}),
 		query(Item{}),
 		query(Revisions{}),
+		command(Mark{}),
+		command(MarkAllRead{}),
 		query(Thumbnail{}),
 		query(ThumbnailStates{}),
 		query(Cursor{}),

@@ -126,6 +126,7 @@ func (a api) feeds(w http.ResponseWriter, r *request.Request) error {
 
 func (a api) items(w http.ResponseWriter, r *request.Request) error {
 	query := storage.ItemQuery{Feed: r.Address("feed"), Tag: r.Text("tag"), Since: r.Since("since"), Unique: r.Flag("unique")}
+	query.Unread, query.Starred = r.Flag("unread"), r.Flag("starred")
 	if after := r.Number("after", -1, 0, math.MaxInt); after >= 0 {
 		query.After = &storage.Cursor{All: uint64(after)}
 	}
