@@ -61,8 +61,8 @@ func Tree(root *html.Node, address string) {
 			expanders = append(expanders, n)
 		}
 	}
-	p.placeSegments(segments)
 	p.openAccordions(expanders)
+	p.placeSegments(segments)
 	p.weight = dom.Weight(root)
 	p.noscript = dom.Weight(dom.Outermost(root, dom.Is(atom.Noscript))...)
 	p.rewriteChildren(root)

@@ -27,7 +27,7 @@ var tabStyles = []tabStyle{
 
 // rewriteTabs shows every panel of a set of tabs, each under its label.
 func (p *page) rewriteTabs(n *html.Node) {
-	if dom.HasWord(n, "role", "tablist") || dom.HasWord(n, "class", "nav-tabs") {
+	if isTabList(n) {
 		p.rewriteTabList(n)
 		return
 	}
@@ -53,6 +53,10 @@ func (p *page) rewriteTabs(n *html.Node) {
 			return
 		}
 	}
+}
+
+func isTabList(n *html.Node) bool {
+	return dom.HasWord(n, "role", "tablist") || dom.HasWord(n, "class", "nav-tabs")
 }
 
 // rewriteTabList handles a list of tabs whose panels follow it. A tab names its
@@ -104,7 +108,7 @@ func labelPanel(panel, tab *html.Node) {
 		// A paragraph would keep the panel from naming the language of its code.
 		panel.InsertBefore(dom.NewElement(atom.Div, dom.NewElement(atom.Strong, dom.NewText(text))), panel.FirstChild)
 	}
-	if item := tab.Parent; item != nil && item.DataAtom == atom.Li && len(dom.Children(item)) == 1 {
+	if item := tab.Parent; item != nil && item.DataAtom == atom.Li && !isTabList(item) && len(dom.Children(item)) == 1 {
 		tab = item
 	}
 	dom.Remove(tab)
