@@ -52,6 +52,18 @@ func HasWord(n *html.Node, key string, words ...string) bool {
 	return false
 }
 
+// HasClass reports whether an element has any of some classes, in that very
+// case. It is several times faster than [HasWord].
+func HasClass(n *html.Node, names ...string) bool {
+	classes := Attr(n, "class")
+	for _, name := range names {
+		if strings.Contains(classes, name) && HasWord(n, "class", name) {
+			return true
+		}
+	}
+	return false
+}
+
 // Is returns a test for some kinds of element.
 func Is(elements ...atom.Atom) func(*html.Node) bool {
 	return func(n *html.Node) bool { return slices.Contains(elements, n.DataAtom) }
@@ -207,6 +219,21 @@ func Weight(nodes ...*html.Node) (bytes int) {
 		}
 	}
 	return bytes
+}
+
+// IsShort reports whether n has a [Weight] of at most limit, and no more nodes
+// than that. Its cost does not grow with n.
+func IsShort(n *html.Node, limit int) bool {
+	weight, nodes := 0, 0
+	for d := range n.Descendants() {
+		if nodes++; d.Type == html.TextNode && !isSource(d.Parent) {
+			weight += Weight(d)
+		}
+		if max(weight, nodes) > limit {
+			return false
+		}
+	}
+	return true
 }
 
 func isSource(n *html.Node) bool { return n.DataAtom == atom.Script || n.DataAtom == atom.Style }

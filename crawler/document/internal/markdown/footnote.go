@@ -32,12 +32,23 @@ func pairFootnotes(root *html.Node) {
 			dom.RemoveAttr(note, normalize.NoteAttr)
 			continue
 		}
+		list := note.Parent
 		dom.Remove(note, dom.First(note, dom.Class(normalize.NoteLabelClass)))
 		dom.Rename(note, atom.Div)
 		root.AppendChild(note)
+		if rule := elementBefore(list); rule != nil && rule.DataAtom == atom.Hr {
+			dom.Remove(rule) // It set off the notes.
+		}
 	}
 }
 
 func footnote(ctx converter.Context, note *html.Node) string {
 	return "\n\n[^" + dom.Attr(note, normalize.NoteAttr) + "]: " + indented(ctx, note, "    ") + "\n\n"
+}
+
+func elementBefore(n *html.Node) *html.Node {
+	for n = n.PrevSibling; n != nil && n.Type != html.ElementNode; {
+		n = n.PrevSibling
+	}
+	return n
 }

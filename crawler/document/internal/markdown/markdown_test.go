@@ -87,6 +87,7 @@ func TestPartOfATree(t *testing.T) {
 func TestTables(t *testing.T) {
 	check(t, []conversion{
 		{"plain", "<table><caption>Flags</caption><tr><th>a<th>b<tr><td>1<td>2</table>", "Flags\n\n| a | b |\n| --- | --- |\n| 1 | 2 |"},
+		{"aligned", "<table><tr><th align=center>a<th style='text-align: right'>b</table>", "| a | b |\n| :-: | --: |"},
 		{"no header", "<table><tr><td>1<td>2</table>", "|  |  |\n| --- | --- |\n| 1 | 2 |"},
 		{"spans", "<table><tr><th colspan=2>a<th>b<tr><td rowspan=2>1<td>2<td>3<tr><td>4</table>", "| a |  | b |\n| --- | --- | --- |\n| 1 | 2 | 3 |\n|  | 4 |  |"},
 		{"vast span", "<table><tr><th>a<tr><td colspan=999999999 rowspan=999999999>1</table>", "| a |\n| --- |\n| 1 |"},

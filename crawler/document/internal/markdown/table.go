@@ -61,7 +61,7 @@ func table(ctx converter.Context, n *html.Node) string {
 	}
 	// Only the header must be of full width.
 	grid[0] = append(grid[0], make([]string, width-len(grid[0]))...)
-	grid = slices.Insert(grid, 1, slices.Repeat([]string{"---"}, width))
+	grid = slices.Insert(grid, 1, rulers(rows[0], width))
 	text.WriteString("\n\n")
 	for _, row := range grid {
 		if len(row) > 0 {
@@ -69,6 +69,22 @@ func table(ctx converter.Context, n *html.Node) string {
 		}
 	}
 	return text.String() + "\n"
+}
+
+// rulers returns the row under a header, which aligns each column as the first row's cell is.
+func rulers(first *html.Node, width int) []string {
+	row := slices.Repeat([]string{"---"}, width)
+	if cells := cellsOf(first); len(cells) == width {
+		for x, cell := range cells {
+			switch align := dom.Attr(cell, "align") + dom.Attr(cell, "style"); {
+			case align == "right" || strings.Contains(strings.ReplaceAll(align, " ", ""), "text-align:right"):
+				row[x] = "--:"
+			case align == "center" || strings.Contains(strings.ReplaceAll(align, " ", ""), "text-align:center"):
+				row[x] = ":-:"
+			}
+		}
+	}
+	return row
 }
 
 // isData is false of a header's cell, and of the empty corner beside them.

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/tiptoe/tiptoe/crawler/document/internal/dom"
+	"github.com/tiptoe/tiptoe/filters"
 )
 
 var (
@@ -20,11 +21,12 @@ var (
 	leadIns = []string{"written by", "posted by", "published by", "reviewed by", "words by", "story by", "article by", "by", "authors", "author", "von", "par", "por"}
 	// notNames are words that are in the labels around a byline, and in no name.
 	notNames = strings.Fields(`about author authors posts post articles view all more read profile follow share updated published posted
-		written reviewed comments min minutes ago login log sign by bio contact home unknown anonymous our your this is`)
+		written reviewed comments min minutes ago login log sign by bio contact home unknown anonymous our your this is my name comment register account`)
 )
 
 // authors returns the names from the first source that has any.
-func (p *page) authors() []string {
+// The site's own name counts only if no source names anyone else.
+func (p *page) authors() (fallback []string) {
 	for _, source := range []func() []string{
 		func() []string { return p.meta["citation_author"] },
 		func() []string { return p.data.values("author", "name") },
@@ -32,8 +34,8 @@ func (p *page) authors() []string {
 		func() []string {
 			return []string{p.first("article:author", "parsely-author", "sailthru.author", "dc.creator", "dcterms.creator")}
 		},
-		p.markedByline,
 		p.plainByline,
+		p.markedByline,
 	} {
 		var names []string
 		for _, value := range source() {
@@ -44,11 +46,25 @@ func (p *page) authors() []string {
 				}
 			}
 		}
-		if len(names) > 0 {
+		if len(names) > 1 || len(names) == 1 && !p.isSiteName(names[0]) {
 			return names
 		}
+		if fallback == nil {
+			fallback = names
+		}
 	}
-	return nil
+	return fallback
+}
+
+// isProfileLink is true of a link to a person's page on the same site, not far below a heading.
+func (p *page) isProfileLink(n *html.Node) bool {
+	href := dom.Attr(n, "href")
+	if n.DataAtom != atom.A || len(p.headings) == 0 || !containsAny(href, profilePaths...) {
+		return false
+	}
+	const below = 2000
+	clean, absolute := filters.Clean(href)
+	return p.weight-p.place[p.headings[len(p.headings)-1]] < below && (!absolute || strings.HasPrefix(p.address, filters.Origin(clean)))
 }
 
 // markedByline returns the names in the first element that is marked as a byline.
@@ -63,7 +79,7 @@ func (p *page) markedByline() []string {
 		})
 		const mostTexts = 3
 		for _, text := range texts[:min(len(texts), mostTexts)] {
-			if name, _ := cutLeadIn(dom.Line(text)); looksLikeNames(name) {
+			if name, _ := cutLeadIn(dom.Line(text)); looksLikeNames(name) && !isInitials(name) {
 				return []string{name}
 			}
 		}
@@ -131,6 +147,9 @@ func looksLikeNames(text string) bool {
 	return len(parts) <= mostWords && utf8.RuneCountInString(names[0]) > 1 && (len(parts) == 1 || lower*2 < len(parts))
 }
 
+// isInitials is true of the letters that stand in for a missing portrait.
+func isInitials(text string) bool { return len(text) == 2 && text == strings.ToUpper(text) }
+
 // splitNames splits "Ann Lee, Bo Wu and Cy Day". It leaves "Lee, Ann", "Ann Lee, MD" and "Lee and Sons" whole.
 func splitNames(value string) []string {
 	const longest = 300
@@ -145,7 +164,7 @@ func splitNames(value string) []string {
 		list = strings.ReplaceAll(list, joint, ", ")
 	}
 	names := strings.Split(list, ", ")
-	if slices.ContainsFunc(names, func(name string) bool { return !strings.Contains(name, " ") }) {
+	if strings.Contains(value, "(") || slices.ContainsFunc(names, func(name string) bool { return !strings.Contains(name, " ") }) {
 		return []string{value}
 	}
 	return names

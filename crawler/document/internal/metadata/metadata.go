@@ -124,7 +124,7 @@ func (p *page) addElement(n *html.Node, aside bool) bool {
 	if n.DataAtom == atom.H2 {
 		p.note(&p.headings, n)
 	}
-	if containsAny(names, bylineWords...) || n.DataAtom == atom.A && containsAny(dom.Attr(n, "href"), profilePaths...) {
+	if containsAny(names, bylineWords...) && !strings.Contains(names, "authoriz") || p.isProfileLink(n) {
 		p.note(&p.bylines, n)
 	}
 	if n.DataAtom == atom.Time || containsAny(names, dateWords...) {

@@ -57,6 +57,8 @@ func TestAuthors(t *testing.T) {
 		"<meta property=article:author content=https://social.test/ann>":                               "",
 		"<h1>T</h1><p class=byline>By <a rel=author>Ann Lee</a> on May 2, 2026":                        "Ann Lee",
 		"<h1>T</h1><p>Written by Ann Lee | 5 min":                                                      "Ann Lee",
+		"<meta name=author content='Orchard News'><h1>T</h1><a href=/author/ann>Ann Lee</a>":           "Ann Lee",
+		"<h1>T</h1><a href=https://video.test/user/orchard>Videos</a>":                                 "",
 		"<h1>T</h1><p>By the end of May all is in leaf":                                                "",
 		"<h1>T</h1><div id=comments><b class=author>A Reader</b></div>":                                "",
 		"<h1>T</h1><div class=author>About the author</div>":                                           "",

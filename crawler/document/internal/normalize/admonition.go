@@ -32,7 +32,7 @@ var admonitionStyles = []admonitionStyle{
 
 // rewriteAdmonition makes a note in a box into a quotation, with its title in bold.
 func rewriteAdmonition(box *html.Node) {
-	if box.DataAtom == atom.Details && dom.HasWord(box, "class", noteKinds...) {
+	if box.DataAtom == atom.Details && dom.HasClass(box, noteKinds...) {
 		quote(box, dom.First(box, dom.Is(atom.Summary)))
 		return
 	}
@@ -40,7 +40,7 @@ func rewriteAdmonition(box *html.Node) {
 		return
 	}
 	for _, style := range admonitionStyles {
-		if !dom.HasWord(box, "class", style.boxes...) {
+		if !dom.HasClass(box, style.boxes...) {
 			continue
 		}
 		if title := style.titleOf(box); title != nil || !style.needsTitle {

@@ -47,15 +47,15 @@ var commonLanguages = strings.Fields(`bash c clojure cpp csharp css dart diff do
 	python r ruby rust scala scheme scss sh shell sql swift toml ts tsx typescript xml yaml yml zig zsh`)
 
 func marked(n *html.Node, classes func(highlighter) []string) bool {
-	return dom.Attr(n, "class") != "" && slices.ContainsFunc(highlighters, func(h highlighter) bool { return dom.HasWord(n, "class", classes(h)...) })
+	return dom.Attr(n, "class") != "" && slices.ContainsFunc(highlighters, func(h highlighter) bool { return dom.HasClass(n, classes(h)...) })
 }
 
 // isLineNumbers is true of one line number, or of a column of them.
 func isLineNumbers(n *html.Node) bool {
 	apart := marked(n, func(h highlighter) []string { return h.numbers }) ||
-		hasStyle(n, "user-select:none") || hasStyle(n, "-webkit-user-select:none") || dom.HasWord(n, "class", "select-none")
+		hasStyle(n, "user-select:none") || hasStyle(n, "-webkit-user-select:none") || dom.HasClass(n, "select-none")
 	// Prism gives "line-numbers" to the block itself, which may be a column of figures.
-	return apart && n.DataAtom != atom.Code && onlyDigits(n) && !(n.DataAtom == atom.Pre && dom.HasWord(n, "class", "line-numbers"))
+	return apart && n.DataAtom != atom.Code && onlyDigits(n) && !(n.DataAtom == atom.Pre && dom.HasClass(n, "line-numbers"))
 }
 
 func onlyDigits(n *html.Node) bool {
@@ -68,7 +68,7 @@ func onlyDigits(n *html.Node) bool {
 func rewriteCode(pre *html.Node) action {
 	language := languageOf(pre)
 	// VitePress and VuePress set the language's name and the numbers beside the block.
-	if label := sibling(pre, before); label != nil && dom.HasWord(label, "class", "lang") && strings.EqualFold(dom.Line(label), language) {
+	if label := sibling(pre, before); label != nil && dom.HasClass(label, "lang") && strings.EqualFold(dom.Line(label), language) {
 		dom.Remove(label)
 	}
 	for _, beside := range []*html.Node{sibling(pre, before), sibling(pre, after)} {

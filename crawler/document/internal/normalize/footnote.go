@@ -17,6 +17,8 @@ var (
 	backlinkClasses = []string{"footnote-backref", "footnote-back", "footnote-return", "reversefootnote", "data-footnote-backref", "mw-cite-backlink", "backrefs", "footnote-number", "footnote-definition-label"}
 )
 
+const longestNoteLabel = 16
+
 // A noteRef is a link that looks like a reference to a footnote.
 type noteRef struct {
 	link, note *html.Node
@@ -28,12 +30,11 @@ func (p *page) noteReference(a *html.Node, id, text string) {
 	if decoded, err := url.PathUnescape(id); err == nil && p.ids[id] == nil {
 		id = decoded
 	}
-	const longestLabel = 12
 	label := strings.Trim(text, "[]() ")
-	if p.ids[id] == nil || label == "" || len(label) > longestLabel {
+	if p.ids[id] == nil || label == "" || len(label) > longestNoteLabel {
 		return
 	}
-	if dom.HasWord(a, "role", "doc-noteref") || dom.HasWord(a, "class", noteRefClasses...) || a.Parent.DataAtom == atom.Sup || dom.Holds(a, dom.Is(atom.Sup)) {
+	if dom.HasWord(a, "role", "doc-noteref", "doc-biblioref") || dom.HasClass(a, noteRefClasses...) || a.Parent.DataAtom == atom.Sup || dom.Holds(a, dom.Is(atom.Sup)) {
 		p.noteRefs = append(p.noteRefs, noteRef{a, p.ids[id], label})
 	}
 }
@@ -57,33 +58,33 @@ func (p *page) markFootnotes(root *html.Node) {
 			used[label] = true
 			dom.SetAttr(note, NoteAttr, label)
 			dom.Remove(dom.Outermost(note, func(n *html.Node) bool { return isBacklink(n, ref.label) })...)
+			if note.DataAtom != atom.Li {
+				addNoteLabel(note, label)
+			}
 		}
 		mark := ref.link
-		if mark.Parent.DataAtom == atom.Sup && dom.Weight(mark.Parent) == dom.Weight(mark) {
+		if mark.Parent.DataAtom == atom.Sup && dom.IsShort(mark.Parent, longestNoteLabel) && dom.Weight(mark.Parent) == dom.Weight(mark) {
 			mark = mark.Parent
 		}
 		dom.Rename(mark, atom.Sup)
 		mark.Attr = []html.Attribute{{Key: NoteRefAttr, Val: label}}
 		dom.SetChildren(mark, dom.NewText("["+label+"]"))
-		if note.DataAtom != atom.Li && dom.First(note, isNoteLabel) == nil {
-			addNoteLabel(note, label)
-		}
 	}
 }
 
 // noteAround returns the footnote that an id marks, or nil if that is something
 // else, such as a section or a reference that a note leads back to.
 func noteAround(target *html.Node) *html.Node {
-	if dom.Is(atom.A, atom.Span)(target) && target.Parent != nil && dom.HasWord(target.Parent, "class", "footnote") {
+	if dom.Is(atom.A, atom.Span)(target) && target.Parent != nil && dom.HasClass(target.Parent, "footnote") {
 		target = target.Parent
 	}
 	const longest = 8192
-	if !dom.Is(atom.Li, atom.P, atom.Div, atom.Aside)(target) || dom.Holds(target, dom.IsHeading) || dom.Weight(target) > longest {
+	if !dom.Is(atom.Li, atom.P, atom.Div, atom.Aside)(target) || !dom.IsShort(target, longest) || dom.Holds(target, dom.IsHeading) {
 		return nil
 	}
 	if target.DataAtom == atom.Aside {
 		dom.Rename(target, atom.Div) // It is part of the text, and not beside it.
-		if list := target.Parent; list != nil && dom.HasWord(list, "class", "footnote-list") {
+		if list := target.Parent; list != nil && dom.HasClass(list, "footnote-list") {
 			dom.Rename(list, atom.Div)
 		}
 	}
@@ -92,13 +93,13 @@ func noteAround(target *html.Node) *html.Node {
 
 // isBacklink is true of what leads from a note back to the text: an arrow, or the note's own label.
 func isBacklink(n *html.Node, label string) bool {
-	if dom.HasWord(n, "class", backlinkClasses...) || dom.HasWord(n, "role", "doc-backlink") {
+	if dom.HasClass(n, backlinkClasses...) || dom.HasWord(n, "role", "doc-backlink") {
 		return true
 	}
-	if !dom.HasWord(n, "class", "label") && (n.DataAtom != atom.A || !strings.Contains(dom.Attr(n, "href"), "#")) {
+	if !dom.HasClass(n, "label") && (n.DataAtom != atom.A || !strings.Contains(dom.Attr(n, "href"), "#")) {
 		return false
 	}
-	return slices.Contains([]string{label, "↩", "↑", "^", "⤴"}, strings.Trim(dom.Line(n), "[]().\ufe0e\ufe0f"))
+	return slices.Contains([]string{label, "↩", "↑", "^", "⤴"}, strings.Trim(strings.ToLower(dom.Line(n)), "[]().\ufe0e\ufe0f"))
 }
 
 // addNoteLabel shows the label of a note that no list numbers.
@@ -111,5 +112,3 @@ func addNoteLabel(note *html.Node, label string) {
 		}
 	}
 }
-
-func isNoteLabel(n *html.Node) bool { return dom.HasWord(n, "class", NoteLabelClass) }

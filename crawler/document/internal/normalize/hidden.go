@@ -1,6 +1,7 @@
 package normalize
 
 import (
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -20,7 +21,15 @@ func (p *page) isUnseen(n *html.Node) bool {
 	case atom.Html, atom.Body:
 		return false
 	}
-	return isHidden(n) && !p.isWholePage(n)
+	return isHidden(n) && !isFolded(n) && !p.isWholePage(n)
+}
+
+// isFolded is true of prose that a click on its heading would show.
+func isFolded(n *html.Node) bool {
+	classes := strings.ToLower(dom.Attr(n, "class"))
+	has := func(word string) bool { return strings.Contains(classes, word) }
+	return slices.ContainsFunc([]string{"accordion", "faq", "answer", "collaps", "toggle"}, has) && !has("nav") && !has("menu") &&
+		dom.Weight(n) > 2*dom.Weight(dom.Outermost(n, dom.Is(atom.A, atom.Label, atom.Button))...) && dom.Holds(n, dom.Is(atom.P, atom.Li))
 }
 
 // rewriteButton keeps what a button holds where that is content: an accordion's

@@ -34,7 +34,7 @@ var permalinkClasses = []string{"headerlink", "header-anchor", "hash-link", "anc
 func isControl(n *html.Node) bool {
 	// Some sites give such a class to the place that the link skips to.
 	const longest = 80
-	return dom.HasWord(n, "class", controlClasses...) && dom.Weight(n) <= longest
+	return dom.HasClass(n, controlClasses...) && dom.IsShort(n, longest)
 }
 
 func (p *page) rewriteLink(a *html.Node) action {
@@ -47,7 +47,7 @@ func (p *page) rewriteLink(a *html.Node) action {
 	if dom.Weight(a) <= longestLabel {
 		label = strings.ToLower(visibleLine(a))
 	}
-	if slices.Contains(editLabels, label) && dom.Weight(a.Parent) <= 2*longestLabel {
+	if slices.Contains(editLabels, label) && dom.IsShort(a.Parent, 2*longestLabel) {
 		return drop
 	}
 	// A route, such as "#/guide", is another page.
@@ -61,7 +61,7 @@ func (p *page) rewriteLink(a *html.Node) action {
 		switch {
 		case isPermalink(a, label):
 			return drop
-		case (href[0] == '#' || dom.HasWord(a, "class", permalinkClasses...)) && dom.Weight(a)*3 > dom.Weight(heading):
+		case (href[0] == '#' || dom.HasClass(a, permalinkClasses...)) && dom.IsShort(heading, 3*dom.Weight(a)):
 			dom.Rename(a, atom.Span) // The heading links to itself.
 			dom.RemoveAttr(a, "href")
 			return descend
@@ -77,7 +77,7 @@ func isPermalink(a *html.Node, label string) bool {
 	if slices.Contains([]string{"¶", "#", "§", "🔗", "⚓", "⚓\ufe0e", "\u200b"}, label) {
 		return !dom.Inside(a, dom.Is(atom.Code))
 	}
-	if !dom.HasWord(a, "class", permalinkClasses...) {
+	if !dom.HasClass(a, permalinkClasses...) {
 		return false
 	}
 	if label == "" {

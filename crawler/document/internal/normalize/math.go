@@ -40,13 +40,13 @@ func rewriteMath(n *html.Node) action {
 		return setFormula(n, dom.Text(n), strings.Contains(dom.Attr(n, "type"), "display"))
 	case n.DataAtom == atom.Math:
 		return setFormula(n, texOf(n), dom.Attr(n, "display") == "block")
-	case n.DataAtom == atom.Img && dom.HasWord(n, "class", pictureClasses...) && dom.Attr(n, "alt") != "":
+	case n.DataAtom == atom.Img && dom.HasClass(n, pictureClasses...) && dom.Attr(n, "alt") != "":
 		tex, display, _ := undelimited(dom.Attr(n, "alt"))
 		return setFormula(n, tex, display)
 	case n.DataAtom != atom.Span && n.DataAtom != atom.Div && n.Data != "mjx-container":
-	case n.Data == "mjx-container", dom.HasWord(n, "class", typesetClasses...):
+	case n.Data == "mjx-container", dom.HasClass(n, typesetClasses...):
 		return rewriteTypeset(n)
-	case dom.HasWord(n, "class", sourceClasses...):
+	case dom.HasClass(n, sourceClasses...):
 		return rewriteSource(n)
 	}
 	return descend
@@ -59,11 +59,11 @@ func isTeXScript(n *html.Node) bool {
 func rewriteTypeset(n *html.Node) action {
 	// MathJax 2 leaves a preview, then the drawing, then the script with the source.
 	next := sibling(n, after)
-	if isTeXScript(next) || dom.HasWord(n, "class", "MathJax_Preview") && next != nil {
+	if isTeXScript(next) || dom.HasClass(n, "MathJax_Preview") && next != nil {
 		return drop
 	}
 	if math := dom.First(n, dom.Is(atom.Math)); math != nil {
-		return setFormula(n, texOf(math), dom.HasWord(n, "class", displayClasses...) || dom.Attr(math, "display") == "block")
+		return setFormula(n, texOf(math), dom.HasClass(n, displayClasses...) || dom.Attr(math, "display") == "block")
 	}
 	if source := dom.First(n, func(n *html.Node) bool { return dom.HasAttr(n, "data-latex") }); source != nil {
 		return setFormula(n, dom.Attr(source, "data-latex"), dom.Attr(n, "display") == "true")
@@ -93,10 +93,10 @@ func rewriteSource(n *html.Node) action {
 	if number := dom.First(n, isEquationNumber); number != nil {
 		tex += ` \tag{` + strings.Trim(dom.Line(number), "()¶#\uf0c1") + "}"
 	}
-	return setFormula(n, tex, display || !delimited && n.DataAtom == atom.Div || dom.HasWord(n, "class", displayClasses...))
+	return setFormula(n, tex, display || !delimited && n.DataAtom == atom.Div || dom.HasClass(n, displayClasses...))
 }
 
-func isEquationNumber(n *html.Node) bool { return dom.HasWord(n, "class", "eqno") }
+func isEquationNumber(n *html.Node) bool { return dom.HasClass(n, "eqno") }
 
 // undelimited returns TeX without the delimiters around it, if it has any.
 func undelimited(source string) (tex string, display, delimited bool) {

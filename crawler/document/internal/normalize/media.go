@@ -33,7 +33,7 @@ func (p *page) rewritePicture(img *html.Node) action {
 		return drop
 	}
 	alt := dom.Attr(img, "alt")
-	if dom.HasWord(img, "class", "emoji", "wp-smiley", "twemoji") && alt != "" {
+	if dom.HasClass(img, "emoji", "wp-smiley", "twemoji") && alt != "" {
 		dom.Rename(img, atom.Span)
 		dom.SetChildren(img, dom.NewText(alt))
 		return keep

@@ -161,7 +161,7 @@ func (p *page) rewrite(n *html.Node) action {
 	case atom.Select, atom.Textarea:
 		dom.SetChildren(n)
 	case atom.Div:
-		if dom.HasWord(n, "class", "mermaid") && !dom.Holds(n, dom.Is(atom.Svg, atom.Pre)) {
+		if dom.HasClass(n, "mermaid") && !dom.Holds(n, dom.Is(atom.Svg, atom.Pre)) {
 			return rewriteCode(n)
 		}
 	case 0:

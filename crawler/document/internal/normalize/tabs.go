@@ -35,7 +35,7 @@ func (p *page) rewriteTabs(n *html.Node) {
 		return
 	}
 	for _, style := range tabStyles {
-		if !dom.HasWord(n, "class", style.set) {
+		if !dom.HasClass(n, style.set) {
 			continue
 		}
 		var labels, panels []*html.Node
@@ -56,7 +56,7 @@ func (p *page) rewriteTabs(n *html.Node) {
 }
 
 func isTabList(n *html.Node) bool {
-	return dom.HasWord(n, "role", "tablist") || dom.HasWord(n, "class", "nav-tabs")
+	return dom.HasWord(n, "role", "tablist") || dom.HasClass(n, "nav-tabs")
 }
 
 // rewriteTabList handles a list of tabs whose panels follow it. A tab names its
@@ -84,7 +84,7 @@ func (p *page) rewriteTabList(list *html.Node) {
 func panelsAfter(list *html.Node, tabs int) (panels []*html.Node) {
 	const mostWrappers, mostBetween = 3, 3
 	isPanel := func(n *html.Node) bool {
-		return dom.HasWord(n, "role", "tabpanel") || dom.HasWord(n, "class", "tab-pane")
+		return dom.HasWord(n, "role", "tabpanel") || dom.HasClass(n, "tab-pane")
 	}
 	for wrapper, up := list, 0; wrapper != nil && up <= mostWrappers && len(panels) == 0; wrapper, up = wrapper.Parent, up+1 {
 		for n, seen := sibling(wrapper, after), 0; n != nil && seen < tabs+mostBetween && len(panels) < tabs; n, seen = sibling(n, after), seen+1 {
@@ -101,7 +101,8 @@ func panelsAfter(list *html.Node, tabs int) (panels []*html.Node) {
 // labelPanel moves a tab's text to the top of its panel.
 func labelPanel(panel, tab *html.Node) {
 	unhide(panel)
-	if dom.Weight(panel) == 0 && !dom.Holds(panel, dom.Is(atom.Img)) {
+	const mostWrappers = 32
+	if dom.IsShort(panel, mostWrappers) && dom.Weight(panel) == 0 && !dom.Holds(panel, dom.Is(atom.Img)) {
 		return // A script fills it when it is opened.
 	}
 	if text := visibleLine(tab); text != "" {
