@@ -85,6 +85,40 @@ linters:
           deny:
             - pkg: github.com/tiptoe/tiptoe/internal
               desc: internal is built on crawler
+        parts-of-crawler:
+          files: ["**/crawler/internal/**", "**/crawler/document/**", "!$test"]
+          deny:
+            - pkg: github.com/tiptoe/tiptoe/crawler$
+              desc: imports point down
+        below-crawl:
+          files: ["**/crawler/internal/{scope,urlqueue,poll,discover,images}/*.go", "!$test"]
+          deny:
+            - pkg: github.com/tiptoe/tiptoe/crawler/internal/crawl
+              desc: imports point down
+        below-runs:
+          files: ["**/crawler/internal/{run,render,cluster,frontier,redirect,fetch,writer,feed,sitemap,page}/*.go", "!$test"]
+          deny:
+            - pkg: github.com/tiptoe/tiptoe/crawler/internal/crawl
+              desc: imports point down
+            - pkg: github.com/tiptoe/tiptoe/crawler/internal/scope
+              desc: imports point down
+            - pkg: github.com/tiptoe/tiptoe/crawler/internal/urlqueue
+              desc: imports point down
+            - pkg: github.com/tiptoe/tiptoe/crawler/internal/poll
+              desc: imports point down
+            - pkg: github.com/tiptoe/tiptoe/crawler/internal/discover
+              desc: imports point down
+            - pkg: github.com/tiptoe/tiptoe/crawler/internal/images
+              desc: imports point down
+        workers:
+          files: ["**/crawler/internal/{fetch,feed,sitemap,page}/*.go", "!$test"]
+          deny:
+            - pkg: github.com/tiptoe/tiptoe/crawler/internal/run
+              desc: imports point down
+            - pkg: github.com/tiptoe/tiptoe/crawler/internal/frontier
+              desc: imports point down
+            - pkg: github.com/tiptoe/tiptoe/crawler/internal/writer
+              desc: imports point down
         below-crawler:
           files: ["**/htmltree/*.go", "**/textdiff/*.go", "**/storage/**", "**/politeness/*.go", "**/filters/*.go"]
           deny:

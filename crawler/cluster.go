@@ -90,7 +90,7 @@ func (c *Crawler) saveHorizon(horizon time.Time) error {
 // unsureUntil returns the latest time at which an earlier run may have a response that it did not record.
 func unsureUntil(db *storage.DB, now time.Time) (time.Time, error) {
 	horizon, err := db.WorkerHorizon()
-	if last, noRun := db.LastRun(); noRun == nil && last.Ended.IsZero() && horizon.Before(now) {
+	if last, noRun := db.LastRun(); noRun == nil && (last.Ended.IsZero() || last.OthersRunning) && horizon.Before(now) {
 		horizon = now // It was killed, at a time that nothing records.
 	}
 	return horizon, err

@@ -1,6 +1,7 @@
 package crawler
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/tiptoe/tiptoe/crawler/internal/crawl"
@@ -97,4 +98,25 @@ func (c *Crawler) track(running *crawl.Crawl) func() {
 		defer s.mu.Unlock()
 		delete(s.crawls, running)
 	}
+}
+
+// Crawl crawls one site into a database file with the default settings, and gives
+// onPage each page that it stores. Calling it again resumes the crawl. For any
+// other settings, use [New] and [Crawler.Crawl].
+func Crawl(ctx context.Context, dbPath, seed string, onPage func(*Page)) error {
+	db, err := storage.Open(dbPath)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	c, err := New(db, DefaultConfig())
+	if err != nil {
+		return err
+	}
+	summary, err := c.Crawl(ctx, CrawlOptions{Seeds: []storage.Seed{{URL: seed}}, OnPage: onPage})
+	if err == nil && summary.Seeds[0].Reason != "" {
+		u := summary.Seeds[0]
+		err = &RefusedError{u.URL, u.Reason, u.Detail, u.Status}
+	}
+	return cmp.Or(err, c.Close())
 }

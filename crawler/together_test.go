@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	web "github.com/tiptoe/tiptoe/internal/testweb"
 	"github.com/tiptoe/tiptoe/storage"
@@ -194,10 +195,18 @@ func TestAStalledHookHoldsUpOnlyItsCrawl(t *testing.T) {
 			runtime.Gosched()
 		}
 		_, err := c.Add(t.Context(), AddOptions{Subscriptions: []Subscription{{URL: "http://a.test/feed"}}})
+		// Were the process killed now, the next would have to allow for the crawl's last request.
+		now := time.Now()
+		if unsure, _ := unsureUntil(r.db, now); !unsure.Equal(now) {
+			t.Errorf("a poll that ended hides the running crawl: %v", unsure)
+		}
 		cancel()
 		close(resume)
 		if err := <-ended; !errors.Is(err, context.Canceled) {
 			t.Errorf("the crawl ended with %v", err)
+		}
+		if unsure, _ := unsureUntil(r.db, now); !unsure.IsZero() {
+			t.Errorf("unsure until %v after every run has ended", unsure)
 		}
 		wantEqual(t, "pages reported", reported, len(strings.Fields(r.pages())))
 		return err

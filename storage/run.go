@@ -20,6 +20,8 @@ type Run struct {
 	Tallies []Tally `cbor:"6,keyasint,omitempty"`
 	// Items counts the new items.
 	Items int `cbor:"7,keyasint,omitempty"`
+	// OthersRunning is set on the newest run, once it has ended, while an older one goes on.
+	OthersRunning bool `cbor:"8,keyasint,omitempty"`
 }
 
 // An Ending says why a run ended.

@@ -1,28 +1,20 @@
-// Example crawls ten pages of the site named by its argument into example.db.
+// Example crawls the site named by its argument, and prints the heading of each page.
 package main
 
 import (
 	"context"
 	"fmt"
+	"log"
 	"os"
 
 	"github.com/tiptoe/tiptoe/crawler"
-	"github.com/tiptoe/tiptoe/storage"
 )
 
 func main() {
-	db := must(storage.Open("example.db"))
-	defer db.Close()
-	c := must(crawler.New(db, crawler.DefaultConfig()))
-	defer c.Close() //nolint:errcheck // Crawl reports a failed commit.
-	seeds := []storage.Seed{{URL: os.Args[1]}}
-	show := func(u storage.URL) { fmt.Println(u.State, u.URL, u.Reason) }
-	must(c.Crawl(context.Background(), crawler.CrawlOptions{Seeds: seeds, MaxPages: 10, OnURL: show}))
-}
-
-func must[T any](value T, err error) T {
+	err := crawler.Crawl(context.Background(), "example.db", os.Args[1], func(page *crawler.Page) {
+		fmt.Println(page.Record.URL, page.Select("h1"))
+	})
 	if err != nil {
-		panic(err)
+		log.Fatal(err)
 	}
-	return value
 }

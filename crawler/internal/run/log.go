@@ -21,7 +21,10 @@ func (e *Env) Start(ctx context.Context, command string) (*Log, error) {
 	if logger := e.Rules.Logger; logger != nil {
 		logger.InfoContext(ctx, "run started", "command", command)
 	}
-	return l, e.Writer.DoNow(context.WithoutCancel(ctx), l.save)
+	return l, e.Writer.DoNow(context.WithoutCancel(ctx), func(tx *storage.Tx) {
+		l.ID = tx.PutRun(l.Run)
+		e.Memory.running, e.Memory.newest = e.Memory.running+1, l
+	})
 }
 
 // save has the log written at the end of this commit.
@@ -45,9 +48,16 @@ func (l *Log) End(ctx context.Context, ending storage.Ending, cause error) (stor
 	if cause != nil {
 		ending = storage.EndInterrupted
 	}
+	var ended storage.Run
 	err := l.env.Writer.DoNow(context.WithoutCancel(ctx), func(tx *storage.Tx) {
 		l.Ended, l.Ending = l.env.Now(), ending
 		l.save(tx)
+		ended = l.Run
+		// The next process looks only at the newest run to tell whether this one was killed.
+		m := l.env.Memory
+		m.running--
+		m.newest.OthersRunning = m.running > 0
+		m.newest.save(tx)
 	})
 	if err != nil {
 		return storage.Run{}, err
@@ -55,5 +65,5 @@ func (l *Log) End(ctx context.Context, ending storage.Ending, cause error) (stor
 	if logger := l.env.Rules.Logger; logger != nil {
 		logger.InfoContext(ctx, "run ended", "command", l.Command, "ending", ending, "items", l.Items)
 	}
-	return l.Run, cause
+	return ended, cause
 }

@@ -21,8 +21,11 @@ type Memory struct {
 	robots  []storage.Robots
 	traffic storage.Traffic
 
-	// logs holds those whose counts have changed. Only the writer's goroutine uses it.
+	// Only the writer's goroutine uses the rest. logs holds those that have changed.
 	logs map[*Log]bool
+	// running counts the runs that have not ended, and newest is the one that started last.
+	running int
+	newest  *Log
 }
 
 // NewMemory starts the writer of a database, and returns it with its Memory. It
@@ -89,7 +92,7 @@ func (m *Memory) write(tx *storage.Tx) {
 		tx.AddTraffic(traffic)
 	}
 	for r := range m.logs {
-		r.ID = tx.PutRun(r.Run)
+		tx.PutRun(r.Run)
 	}
 	clear(m.logs)
 }
