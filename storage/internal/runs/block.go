@@ -1,0 +1,155 @@
+package runs
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"slices"
+
+	"github.com/klauspost/compress/s2"
+	bolt "go.etcd.io/bbolt"
+)
+
+// A run is stored as blocks of entries. A block's key is the run's number and
+// the block's last key. Its value is the entries in S2, and a CRC-32 of both.
+const (
+	numberSize = 8
+	blockSize  = 8 << 10
+)
+
+func blockKey(run uint64, last []byte) []byte {
+	return append(binary.BigEndian.AppendUint64(make([]byte, 0, numberSize+len(last)), run), last...)
+}
+
+func (r *run) owns(blockKey []byte) bool {
+	return len(blockKey) > numberSize && binary.BigEndian.Uint64(blockKey) == r.number
+}
+
+func checksum(key, packed []byte) uint32 {
+	return crc32.Update(crc32.ChecksumIEEE(key), crc32.IEEETable, packed)
+}
+
+func pack(key, entries []byte) []byte {
+	packed := s2.Encode(nil, entries)
+	return binary.BigEndian.AppendUint32(packed, checksum(key, packed))
+}
+
+// unpack returns a block's entries, in buffer if that has room.
+func unpack(buffer, key, value []byte) ([]byte, error) {
+	end := len(value) - crc32.Size
+	if end < 0 || checksum(key, value[:end]) != binary.BigEndian.Uint32(value[end:]) {
+		return nil, fmt.Errorf("%w: block %x has a wrong checksum", ErrCorrupt, key)
+	}
+	entries, err := s2.Decode(buffer, value[:end])
+	if err != nil {
+		return nil, fmt.Errorf("%w: block %x: %w", ErrCorrupt, key, err)
+	}
+	return entries, nil
+}
+
+func appendEntry(entries []byte, e Entry) []byte {
+	entries = binary.AppendUvarint(binary.AppendUvarint(entries, uint64(len(e.Key))), uint64(len(e.Value)))
+	return append(append(entries, e.Key...), e.Value...)
+}
+
+// cutEntry returns the first entry and the rest. A malformed entry has no key.
+func cutEntry(entries []byte) (Entry, []byte) {
+	keySize, n := binary.Uvarint(entries)
+	valueSize, m := binary.Uvarint(entries[max(n, 0):])
+	if n <= 0 || m <= 0 {
+		return Entry{}, nil
+	}
+	rest := entries[n+m:]
+	if keySize > uint64(len(rest)) || valueSize > uint64(len(rest))-keySize {
+		return Entry{}, nil
+	}
+	end := keySize + valueSize
+	return Entry{rest[:keySize:keySize], rest[keySize:end:end]}, rest[end:]
+}
+
+// A block is an unpacked block, for looking up keys.
+type block struct{ entries, last []byte }
+
+func (b *block) read(key, value []byte) (err error) {
+	if bytes.Equal(b.last, key[numberSize:]) {
+		return nil
+	}
+	b.last = key[numberSize:]
+	b.entries, err = unpack(b.entries[:cap(b.entries)], key, value)
+	return err
+}
+
+func (b *block) covers(key []byte) bool {
+	first, _ := cutEntry(b.entries)
+	return bytes.Compare(key, b.last) <= 0 && bytes.Compare(key, first.Key) >= 0
+}
+
+func (b *block) get(key []byte) []byte {
+	for rest := b.entries; len(rest) > 0; {
+		var e Entry
+		e, rest = cutEntry(rest)
+		if order := bytes.Compare(e.Key, key); order == 0 {
+			return e.Value
+		} else if order > 0 {
+			break
+		}
+	}
+	return nil
+}
+
+// A blockWriter appends entries, in order, to a run. flush returns its first error.
+type blockWriter struct {
+	bucket        *bolt.Bucket
+	run           uint64
+	entries, last []byte
+	size          int
+	err           error
+}
+
+func (w *blockWriter) add(e Entry) {
+	w.entries, w.last = appendEntry(w.entries, e), e.Key
+	w.size += len(e.Key) + len(e.Value)
+	if len(w.entries) >= blockSize {
+		w.err = w.flush()
+	}
+}
+
+func (w *blockWriter) flush() error {
+	if len(w.entries) == 0 {
+		return w.err
+	}
+	key := blockKey(w.run, w.last)
+	err := w.bucket.Put(key, bytes.Clone(pack(key, w.entries))) // The clone drops the encoder's spare room.
+	w.entries = w.entries[:0]
+	return errors.Join(w.err, err)
+}
+
+// A position stands for an entry while sorting. Most keys differ within the 16
+// bytes that it holds, and it has no pointers for the collector to follow.
+type position struct {
+	high, low uint64
+	index     int
+}
+
+// sortedOrder returns the entries' positions by key, and then by index.
+func sortedOrder(entries []Entry) []position {
+	order := make([]position, len(entries))
+	for i, e := range entries {
+		var head [16]byte
+		copy(head[:], e.Key)
+		order[i] = position{binary.BigEndian.Uint64(head[:]), binary.BigEndian.Uint64(head[8:]), i}
+	}
+	slices.SortFunc(order, func(a, b position) int {
+		if a.high != b.high {
+			return cmp.Compare(a.high, b.high)
+		}
+		if a.low != b.low {
+			return cmp.Compare(a.low, b.low)
+		}
+		return cmp.Or(bytes.Compare(entries[a.index].Key, entries[b.index].Key), a.index-b.index)
+	})
+	return order
+}
