@@ -57,7 +57,7 @@ func (b bucket) fill() float64 {
 	switch b {
 	case pageBucket, pageChangeBucket, bodyBucket, itemBucket, identityBucket, itemChangeBucket, markBucket, runBucket, trafficBucket:
 		return 0.95
-	case urlBucket:
+	case urlBucket, outlinkBucket:
 		return 0.8 // A record grows a little when its URL is fetched.
 	default:
 		return 0.5
@@ -68,14 +68,19 @@ func (b bucket) fill() float64 {
 type openBucket struct {
 	bolt     *bolt.Bucket // nil if the file does not have the bucket yet
 	unsorted []pair       // see putInOrder
+	runs     *runLayer    // nil unless the bucket hasRuns
 }
 
 // Get returns a key's value, or nil. It is valid until the transaction ends.
 func (b *openBucket) Get(key []byte) []byte {
-	if b.bolt == nil {
-		return nil
+	var value []byte
+	if b.bolt != nil {
+		value = b.bolt.Get(key)
 	}
-	return b.bolt.Get(key)
+	if value == nil && b.runs != nil {
+		return b.runs.get(key)
+	}
+	return value
 }
 
 // Sequence returns the last result of nextNumber.

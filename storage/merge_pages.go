@@ -42,13 +42,13 @@ func (m *merger) urls() error {
 
 func (m *merger) placeURLs(theirLog, ourLog uint32, places map[URLID]URLID) error {
 	ours, last := map[string]URLID{}, NewURLID(ourLog, 0)
-	for u, err := range m.db.ReadLog(m.ctx, NewURLID(ourLog, 1)) {
+	for u, err := range m.db.LogIndex().Log(m.ctx, NewURLID(ourLog, 1)) {
 		if err != nil {
 			return err
 		}
 		ours[u.URL], last = u.ID, u.ID
 	}
-	for u, err := range m.other.ReadLog(m.ctx, NewURLID(theirLog, 1)) {
+	for u, err := range m.other.LogIndex().Log(m.ctx, NewURLID(theirLog, 1)) {
 		if err != nil {
 			return err
 		}
@@ -58,7 +58,7 @@ func (m *merger) placeURLs(theirLog, ourLog uint32, places map[URLID]URLID) erro
 		last++
 		places[u.ID] = last
 		holder := URL{ID: last, URL: u.URL, State: StateQueued, Detail: beingMerged, Depth: u.Depth, NoFollow: u.NoFollow}
-		if err := m.later(1, 0, func(tx *Tx) { tx.PutURL(holder) }); err != nil {
+		if err := m.later(1, 0, func(tx *Tx) { tx.AddURL(holder) }); err != nil {
 			return err
 		}
 	}
@@ -82,19 +82,52 @@ func (m *merger) url(theirs URL, places map[URLID]URLID) error {
 	if err != nil && !errors.Is(err, ErrNotFound) {
 		return err
 	}
-	return m.later(1, len(body.Zstd), func(tx *Tx) {
+	links, err := read(m.other, func(tx *Tx) (mergedLinks, error) { return tx.linksToMerge(theirs.ID, places), nil })
+	if err != nil {
+		return err
+	}
+	return m.later(1+len(links.outlinks)/16, len(body.Zstd), func(tx *Tx) {
 		ours, _ := tx.URL(places[theirs.ID])
 		_, keeps := tx.page(ours.ID)
+		tx.mergeCheck(ours.ID, links.check)
 		if ours.Detail == beingMerged {
 			ours.ReferrerID, ours.Redirected = places[theirs.ReferrerID], theirs.Redirected
 		} else if newer := theirs.FetchedAt.After(ours.FetchedAt); !newer || keeps && !hasPage {
 			return // A merge only adds.
 		}
 		theirs.ID, theirs.Depth, theirs.ReferrerID, theirs.Redirected = ours.ID, ours.Depth, ours.ReferrerID, ours.Redirected
-		if tx.PutURL(theirs); hasPage {
+		tx.PutURL(theirs)
+		tx.PutLinks(ours.ID, links.outlinks)
+		if hasPage {
+			if links.unknown {
+				tx.delete(metaBucket, migration{name: graphMigration}.key())
+			}
 			page.ID = ours.ID
 			tx.PutPage(page, body)
 			m.Pages++
 		}
 	})
+}
+
+// mergedLinks is what the link graph of another database holds for one URL.
+type mergedLinks struct {
+	outlinks []Outlink
+	// unknown says that the other database has yet to build its graph.
+	unknown bool
+	check   LinkCheck
+}
+
+func (tx *Tx) linksToMerge(id URLID, places map[URLID]URLID) mergedLinks {
+	links := mergedLinks{outlinks: tx.outlinks(id), unknown: !tx.migrated(graphMigration)}
+	for i, link := range links.outlinks {
+		links.outlinks[i].To = places[link.To]
+	}
+	links.check, _ = get[LinkCheck](tx, linkCheckBucket, id.key())
+	return links
+}
+
+func (tx *Tx) mergeCheck(id URLID, theirs LinkCheck) {
+	if ours, _ := get[LinkCheck](tx, linkCheckBucket, id.key()); theirs.At.After(ours.At) {
+		tx.PutLinkCheck(id, theirs)
+	}
 }

@@ -3,7 +3,9 @@ package storage
 import (
 	"bytes"
 	"context"
+	"slices"
 	"strconv"
+	"time"
 )
 
 // migrations lists the steps that bring an older file's data up to date, in
@@ -12,6 +14,7 @@ import (
 func migrations() []migration {
 	return []migration{
 		{titleMigration, "indexing the titles of items", identityBucket, migrateTitle},
+		{addressMigration, "indexing addresses", urlBucket, migrateAddress},
 	}
 }
 
@@ -31,8 +34,9 @@ type migration struct {
 	apply func(tx *Tx, key, value []byte)
 }
 
-// A migration commits after this many records, or bytes of them.
+// A migration commits after this many records, or bytes of them, or this long.
 const (
+	migrationTime    = 2 * time.Second
 	migrationRecords = 20_000
 	migrationBytes   = 16 << 20
 )
@@ -124,21 +128,26 @@ func (tx *Tx) migrateBatch(step migration) (done int64, finished bool) {
 	if position, ok := bytes.CutPrefix(tx.bucket(metaBucket).Get(step.key()), []byte(migrationAt)); ok && len(position) > 8 {
 		done, start = int64(numberAt(position, 0)), position[8:]
 	}
+	// The batch has one record more than is applied, which is the next position.
 	var batch []pair
-	position, size := []byte(migrationDone), 0
-	finished = true
+	size := 0
 	for key, value := range tx.from(step.source, nil, start) {
-		if len(batch) == migrationRecords || size >= migrationBytes {
-			position = append(append([]byte(migrationAt), numberKey(uint64(done))...), key...)
-			finished = false
+		batch = append(batch, pair{key, value})
+		if len(batch) > migrationRecords || size >= migrationBytes {
 			break
 		}
-		batch = append(batch, pair{key, value})
 		size += len(value)
-		done++
 	}
-	for _, record := range batch {
+	position, began := []byte(migrationDone), time.Now()
+	finished, size = true, 0
+	for i, record := range batch {
+		if i == migrationRecords || size >= migrationBytes || i > 0 && time.Since(began) > migrationTime {
+			position, finished = slices.Concat([]byte(migrationAt), numberKey(uint64(done)), record.key), false
+			break
+		}
 		step.apply(tx, record.key, record.value)
+		size += len(record.value)
+		done++
 	}
 	tx.putRaw(metaBucket, step.key(), position)
 	return done, finished

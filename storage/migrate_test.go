@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"testing"
 
 	bolt "go.etcd.io/bbolt"
@@ -12,7 +13,21 @@ import (
 
 // asFormat1 returns a file without all that format 2 has added to it.
 func asFormat1(t *testing.T, content []byte) []byte {
-	return editedBolt(t, content, func(tx *bolt.Tx) error {
+	// Format 1 has no runs, so their records go into the buckets themselves.
+	db := must(Open(writeFile(t, content)))
+	update(t, db, func(tx *Tx) {
+		for _, b := range []bucket{urlBucket, logBucket} {
+			var records []pair
+			for key, value := range tx.within(b, nil) {
+				records = append(records, pair{key, value})
+			}
+			for _, record := range records {
+				tx.putRaw(b, record.key, record.value)
+			}
+		}
+	})
+	db.Close()
+	return editedBolt(t, must(os.ReadFile(db.Path())), func(tx *bolt.Tx) error {
 		required := map[bucket]bool{}
 		for _, b := range requiredBuckets() {
 			required[b] = true
@@ -32,7 +47,7 @@ func asFormat1(t *testing.T, content []byte) []byte {
 			err = counters.Delete()
 		}
 		meta := tx.Bucket([]byte(metaBucket))
-		for _, m := range migrations() {
+		for _, m := range append(migrations(), migration{name: graphMigration}) {
 			err = errors.Join(err, meta.Delete(m.key()))
 		}
 		return errors.Join(err, meta.Put([]byte(metaFormat), []byte("1")))
@@ -81,7 +96,7 @@ func TestAStoppedMigrationGoesOnAndVisitsEachRecordOnce(t *testing.T) {
 	})
 	steps := []migration{{"copy", "copying", source, func(tx *Tx, _, _ []byte) { tx.nextNumber(target) }}}
 	var reports []int64
-	for attempt := range 4 {
+	for finished := false; !finished; {
 		ctx, stop := context.WithCancel(t.Context())
 		err := db.migrate(ctx, steps, func(p MigrationProgress) {
 			wantEqual(t, "the step", p, MigrationProgress{"copying", p.Done, total})
@@ -89,9 +104,11 @@ func TestAStoppedMigrationGoesOnAndVisitsEachRecordOnce(t *testing.T) {
 			stop()
 		})
 		stop()
-		wantEqual(t, "stopped", errors.Is(err, context.Canceled), attempt < 2)
-		wantEqual(t, "finished", must(read(db, func(tx *Tx) (bool, error) { return tx.migrated("copy"), nil })), attempt >= 2)
+		finished = must(read(db, func(tx *Tx) (bool, error) { return tx.migrated("copy"), nil }))
+		wantEqual(t, "stopped", errors.Is(err, context.Canceled), !finished)
 	}
-	wantEqual(t, "reports", reports, []int64{migrationRecords, 2 * migrationRecords, total})
+	wantEqual(t, "three rising reports or more", len(reports) >= 3 && slices.IsSorted(reports), true)
+	wantEqual(t, "the last report", reports[len(reports)-1], total)
+	wantEqual(t, "the error of a repeat", db.migrate(t.Context(), steps, nil), nil)
 	wantEqual(t, "visits", must(read(db, func(tx *Tx) (uint64, error) { return tx.bucket(target).Sequence(), nil })), total)
 }

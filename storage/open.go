@@ -137,7 +137,7 @@ func initialise(path string) error {
 			}
 		}
 		meta := tx.Bucket([]byte(metaBucket.name()))
-		for _, m := range migrations() {
+		for _, m := range append(migrations(), migration{name: graphMigration}) {
 			if err := meta.Put(m.key(), []byte(migrationDone)); err != nil {
 				return err
 			}

@@ -98,8 +98,9 @@ func (tx *Tx) UpdatePage(page Page) {
 	}
 }
 
-// RemovePage removes a page, if there is one with this id.
+// RemovePage removes a page and its links, if there is one with this id.
 func (tx *Tx) RemovePage(id URLID) {
+	tx.PutLinks(id, nil)
 	stored, ok := tx.storedPage(id)
 	if !ok || stored.Removed {
 		return

@@ -33,6 +33,9 @@ func (tx *Tx) open(b bucket) *openBucket {
 		if opened.bolt != nil {
 			opened.bolt.FillPercent = b.fill()
 		}
+		if b.hasRuns() {
+			opened.runs = &runLayer{tx: tx, name: b + "-runs"}
+		}
 		tx.buckets[b] = opened
 	}
 	return opened
@@ -80,7 +83,9 @@ func (tx *Tx) putInOrder(b bucket, key, value []byte) {
 func (tx *Tx) finish() {
 	tx.saveCounters()
 	for b := range tx.buckets {
-		tx.bucket(b)
+		if layer := tx.bucket(b).runs; layer != nil {
+			layer.finish()
+		}
 	}
 }
 
@@ -115,14 +120,10 @@ func (tx *Tx) within(b bucket, prefix []byte) iter.Seq2[[]byte, []byte] {
 // from is like within, but starts at the first key not below start.
 func (tx *Tx) from(b bucket, prefix, start []byte) iter.Seq2[[]byte, []byte] {
 	return func(yield func(key, value []byte) bool) {
-		source := tx.bucket(b).bolt
-		if source == nil {
-			return
-		}
-		cursor := source.Cursor()
-		key, value := cursor.Seek(start)
+		next := tx.bucket(b).cursor(start)
+		key, value := next()
 		for key != nil && tx.err == nil && bytes.HasPrefix(key, prefix) && yield(key, value) {
-			key, value = cursor.Next()
+			key, value = next()
 		}
 	}
 }

@@ -95,15 +95,42 @@ func (tx *Tx) PutURL(u URL) {
 		State  State          `cbor:"3,keyasint"`
 		Reason filters.Reason `cbor:"4,keyasint"`
 	}
-	key := u.ID.key()
-	if old, ok := get[outcome](tx, urlBucket, key); ok {
-		tx.count(urlCounter(old.State, old.Reason), -1)
-	} else if u.ID.Place() == 1 {
-		tx.putInOrder(logBucket, []byte(filters.Host(u.URL)), numberKey(uint64(u.ID.Log())))
+	old, known := get[outcome](tx, urlBucket, u.ID.key())
+	if !known {
+		tx.AddURL(u)
+		return
 	}
+	tx.count(urlCounter(old.State, old.Reason), -1)
+	tx.putRaw(urlBucket, u.ID.key(), tx.encodeURL(u))
+}
+
+// AddURL is a faster PutURL for an ID that has no record yet.
+func (tx *Tx) AddURL(u URL) {
+	// Links within a host fill the end of one log. Those to other hosts land all over the file.
+	write := tx.putInRun
+	if u.ReferrerID == 0 || u.ReferrerID.Log() == u.ID.Log() {
+		write = tx.putRaw
+	}
+	write(urlBucket, u.ID.key(), tx.encodeURL(u))
+	if u.ID.Place() == 1 {
+		tx.putInRun(logBucket, []byte(filters.Host(u.URL)), numberKey(uint64(u.ID.Log())))
+	}
+	tx.indexAddress(u.ID, u.URL)
+}
+
+// encodeURL counts a record, and returns it as it is stored.
+func (tx *Tx) encodeURL(u URL) []byte {
 	tx.count(urlCounter(u.State, u.Reason), 1)
 	u.ID, u.Referrer = 0, ""
-	put(tx, urlBucket, key, &u)
+	value, err := encode(tx.db.codec, &u)
+	tx.fail(err)
+	return value
+}
+
+func (tx *Tx) decodeURL(key, value []byte) URL {
+	u := unpack[URL](tx, urlBucket, key, value)
+	u.ID = URLID(numberAt(key, 0))
+	return u
 }
 
 // URL returns the record with this id, without Referrer.
@@ -127,26 +154,6 @@ func (tx *Tx) logOf(host string) (uint32, bool) {
 	return uint32(numberAt(value, 0)), value != nil
 }
 
-// findURL reads through the host's log. An index by address would make a
-// crawl write fourteen times as much, to save a query a few milliseconds.
-func (tx *Tx) findURL(address string) (URL, bool) {
-	log, ok := tx.logOf(filters.Host(address))
-	if !ok {
-		return URL{}, false
-	}
-	needle, err := tx.db.codec.encoding.Marshal(address)
-	tx.fail(err)
-	for key, value := range tx.within(urlBucket, logPrefix(log)) {
-		if !bytes.Contains(value, needle) {
-			continue
-		}
-		if u, ok := tx.URL(URLID(numberAt(key, 0))); ok && u.URL == address {
-			return u, true
-		}
-	}
-	return URL{}, false
-}
-
 // URL returns the record with this id.
 func (db *DB) URL(id URLID) (URL, error) {
 	return lookup(db, func(tx *Tx) (URL, bool) {
@@ -163,12 +170,10 @@ func (db *DB) Logs(ctx context.Context) iter.Seq2[Log, error] {
 }
 
 // ReadLog yields a log's records from the given one on, without Referrer.
+//
+// Deprecated: Use [DB.URLs], which can select a host and go on after an id.
 func (db *DB) ReadLog(ctx context.Context, from URLID) iter.Seq2[URL, error] {
-	return scan(ctx, db, span{urlBucket, logPrefix(from.Log()), from.key()}, func(tx *Tx, key, value []byte) (URL, step) {
-		u := unpack[URL](tx, urlBucket, key, value)
-		u.ID = URLID(numberAt(key, 0))
-		return u, keep
-	})
+	return db.LogIndex().Log(ctx, from)
 }
 
 // A URLQuery selects URLs. Its zero value selects all.
@@ -187,8 +192,7 @@ func (db *DB) URLs(ctx context.Context, q URLQuery) iter.Seq2[URL, error] {
 		if !bytes.Contains(value, []byte(q.State)) || !bytes.Contains(value, []byte(q.Reason)) {
 			return URL{}, skip
 		}
-		u := unpack[URL](tx, urlBucket, key, value)
-		u.ID = URLID(numberAt(key, 0))
+		u := tx.decodeURL(key, value)
 		return tx.WithReferrer(u), keepIf((q.State == "" || q.State == u.State) && (q.Reason == "" || q.Reason == u.Reason))
 	})
 }

@@ -30,6 +30,7 @@ func (db *DB) Verify(ctx context.Context) (Verification, error) {
 			v.tx = tx
 			v.pages()
 			v.duplicates()
+			v.graph()
 			v.feeds()
 			v.items()
 			v.itemIndexes()
@@ -69,6 +70,8 @@ type verifier struct {
 	tx     *Tx
 	totals map[counter]int64
 	uses   map[[sha256.Size]byte]uint64
+	// addresses sums what the index by address should hold.
+	addresses entrySum
 }
 
 func (v *verifier) problem(format string, args ...any) {
@@ -112,9 +115,12 @@ func (v *verifier) pages() {
 		if id != last+1 && id.Place() != 1 {
 			v.problem("the log has a gap before %s", u.URL)
 		}
-		if log, _ := v.tx.logOf(filters.Host(u.URL)); id.Place() == 1 && log != id.Log() {
-			v.problem("%s is not in its host's log", u.URL)
+		if id.Place() == 1 {
+			if log, _ := v.tx.logOf(filters.Host(u.URL)); log != id.Log() {
+				v.problem("%s is not in its host's log", u.URL)
+			}
 		}
+		v.addresses.add(addressIndexKey(id.Log(), HashAddress(u.URL)), placeValue(id))
 		if _, stored := v.tx.page(id); u.State == StatePage && !stored {
 			v.problem("%s is marked as a page, but none is stored", u.URL)
 		}
