@@ -8,7 +8,6 @@ package crawl
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/tiptoe/tiptoe/crawler/internal/frontier"
@@ -120,6 +119,9 @@ func (c *Crawl) Visit(from storage.URL, url string) {
 
 // open reads what earlier runs left.
 func (c *Crawl) open(ctx context.Context) (err error) {
+	if err := run.LinkGraph(c.env.DB).Build(ctx, nil); err != nil {
+		return err
+	}
 	c.logs.Lock()
 	defer c.logs.Unlock()
 	if err := restoreSeeds(ctx, c.env.DB, c.scope); err != nil {
@@ -129,7 +131,7 @@ func (c *Crawl) open(ctx context.Context) (err error) {
 		return err
 	}
 	c.links = newLinks(c.env.DB, c.scope, c.refresh)
-	c.queue, err = c.logs.Open(ctx, urlqueue.Options{Classify: c.links.classify, Wake: c.signal, MaxPerHost: c.options.MaxPagesPerHost})
+	c.queue, err = c.logs.Open(ctx, urlqueue.Options{Classify: c.links.classify, Refresh: c.refresh.id != 0, Wake: c.signal, MaxPerHost: c.options.MaxPagesPerHost})
 	if err != nil {
 		return err
 	}
@@ -248,25 +250,9 @@ func (c *Crawl) close(ctx context.Context, ending storage.Ending, finished bool)
 		return err
 	}
 
-	slices.Sort(c.links.refused)
-	for ids := range slices.Chunk(slices.Compact(c.links.refused), maxUnreported) {
-		records, err := readURLs(c.env.DB, ids)
-		if err != nil {
-			return err
-		}
-		c.output.submit(batch{final: slices.DeleteFunc(records, func(u storage.URL) bool { return !scope.Refused(u) })})
-		c.output.awaitBacklog(maxUnreported)
+	if err := c.reportRefused(); err != nil {
+		return err
 	}
-	c.summary.Seeds, err = readURLs(c.env.DB, results)
+	c.summary.Seeds, err = c.env.DB.LogIndex().Records(results...)
 	return cmp.Or(err, c.output.drain(ctx))
-}
-
-func readURLs(db *storage.DB, ids []storage.URLID) (records []storage.URL, err error) {
-	records = make([]storage.URL, len(ids))
-	for i, id := range ids {
-		if records[i], err = db.URL(id); err != nil {
-			return nil, err
-		}
-	}
-	return records, nil
 }

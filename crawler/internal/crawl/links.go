@@ -25,9 +25,9 @@ type links struct {
 	// shortcuts holds fetched URLs to which a shorter way has been found.
 	shortcuts []storage.URLID
 	// refused holds the URLs that the link gate refused. A later link may yet admit them.
-	refused []storage.URLID
-	// toRecheck counts the first of them, which were refused before the scope moved.
-	toRecheck int
+	refused refusals
+	// scopeMoved says that some of them were refused before the scope last moved.
+	scopeMoved bool
 	// expected holds the links that name a queued URL as a feed or a sitemap.
 	expected map[storage.URLID]storage.URL
 	// failed holds the URLs that failed in an earlier run, and are to be tried again.
@@ -51,10 +51,16 @@ func (l *links) fail(err error) bool {
 	return err != nil
 }
 
-// add handles one link. u holds what the link says: the address, its depth and where it came from.
-func (l *links) add(b *batch, u storage.URL, via *redirectChain) {
+// add handles one link, and returns the id of its URL. u holds what the link
+// says: the address, its depth and where it came from.
+func (l *links) add(b *batch, u storage.URL, via *redirectChain) storage.URLID {
 	e := l.queue.Find(u.URL)
 	u.ID = e.ID()
+	l.addEntry(b, e, u, via)
+	return u.ID
+}
+
+func (l *links) addEntry(b *batch, e urlqueue.Entry, u storage.URL, via *redirectChain) {
 	if !e.Known || l.hasBetterClaim(e, u) {
 		l.record(b, e, u, via)
 		return
@@ -79,15 +85,19 @@ func (l *links) record(b *batch, e urlqueue.Entry, u storage.URL, via *redirectC
 	e.Depth, e.ScopeVersion = urlqueue.Depth(u.Depth), l.scope.Version()
 	u.State = storage.StateQueued
 	u.Reason, u.Detail = l.scope.Check(u)
+	l.refused.set(u.ID, u.Reason)
 	switch {
 	case u.Reason != "":
-		u.State, l.refused = storage.StateSkipped, append(l.refused, u.ID)
+		u.State = storage.StateSkipped
 		l.queue.Set(e, refusedState(u))
 	case e.Host.IsOpen() && (via != nil || e.Known || l.queue.IsNext(e)):
 		// A redirect's target goes ahead, with its cookies. The rest keep their order.
 		l.start(b, e, &request{record: u, via: via})
 	default:
 		l.queue.Set(e, urlqueue.Waiting)
+	}
+	if !e.Known {
+		b.added = append(b.added, len(b.records))
 	}
 	b.records = append(b.records, u)
 }
@@ -98,6 +108,7 @@ func (l *links) start(b *batch, e urlqueue.Entry, r *request) {
 		l.queue.Set(e, urlqueue.Elsewhere)
 		return
 	}
+	l.refused.set(e.ID(), "")
 	l.queue.Set(e, urlqueue.Active)
 	r.host, b.started = e.Host, append(b.started, r)
 }
@@ -138,17 +149,21 @@ func linkFrom(from storage.URL, url string) storage.URL {
 	return storage.URL{URL: url, Depth: from.Depth + 1, ReferrerID: from.ID, Hops: filters.QueryGrowth(from.URL, url, from.Hops)}
 }
 
-func (l *links) followPage(b *batch, from storage.URL, p *fetch.Page) {
+// followPage adds a page's links, and returns them for the link graph.
+func (l *links) followPage(b *batch, from storage.URL, p *fetch.Page) []storage.Outlink {
+	found := make([]storage.Outlink, 0, len(p.Feeds)+len(p.Links))
 	for _, feed := range p.Feeds {
 		if !feed.Comments {
-			l.add(b, storage.URL{URL: feed.URL, Depth: from.Depth + 1, ReferrerID: from.ID, Expect: filters.Feed, NoFollow: p.Directives.NoFollow}, nil)
+			id := l.add(b, storage.URL{URL: feed.URL, Depth: from.Depth + 1, ReferrerID: from.ID, Expect: filters.Feed, NoFollow: p.Directives.NoFollow}, nil)
+			found = append(found, storage.Outlink{To: id, Text: feed.Title})
 		}
 	}
 	for _, link := range p.Links {
 		u := linkFrom(from, link.URL)
 		u.NoFollow = link.NoFollow || p.Directives.NoFollow
-		l.add(b, u, nil)
+		found = append(found, storage.Outlink{To: l.add(b, u, nil), Text: link.Text})
 	}
+	return found
 }
 
 func (l *links) followSitemap(b *batch, from storage.URL, s *sitemap.Sitemap) {
@@ -177,7 +192,7 @@ func (l *links) followRobots(b *batch, from storage.URL, robots *politeness.Robo
 // arrive notes that a URL did not redirect. If it is where a seed leads, the scope moves there.
 func (l *links) arrive(url string) {
 	if l.scope.Arrive(url) {
-		l.toRecheck = len(l.refused)
+		l.scopeMoved = true
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/tiptoe/tiptoe/crawler/internal/frontier"
@@ -30,8 +31,10 @@ type Hooks struct {
 // so a page is never marked done without its links.
 type batch struct {
 	records []storage.URL
-	writes  []func(*storage.Tx)
-	size    int
+	// added holds the indexes of the records whose URLs are new.
+	added  []int
+	writes []func(*storage.Tx)
+	size   int
 	// final holds the records to count and report.
 	final []storage.URL
 	// started holds the URLs to hand to the frontier.
@@ -102,10 +105,14 @@ func (o *output) submit(b batch) {
 	if len(b.records)+len(b.writes)+len(b.final)+len(b.calls) == 0 {
 		return
 	}
-	records, writes, final, calls := b.records, b.writes, b.final, b.calls
+	records, added, writes, final, calls := b.records, b.added, b.writes, b.final, b.calls
 	change := writer.Change{Size: b.size + recordSize*len(records), Apply: func(tx *storage.Tx) {
-		for _, u := range records {
-			tx.PutURL(u)
+		for i, u := range records {
+			if _, isNew := slices.BinarySearch(added, i); isNew {
+				tx.AddURL(u)
+			} else {
+				tx.PutURL(u)
+			}
 		}
 		for _, write := range writes {
 			write(tx)

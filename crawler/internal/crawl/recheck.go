@@ -1,6 +1,7 @@
 package crawl
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -59,18 +60,23 @@ func (c *Crawl) followShortcuts(ctx context.Context, ids []storage.URLID) error 
 	})
 }
 
-// takeRechecks returns the URLs that were refused before the scope last moved.
+// takeRechecks returns the refused URLs, if the scope has moved since the last call.
 func (l *links) takeRechecks() []storage.URLID {
-	ids := slices.Clone(l.refused[:l.toRecheck])
-	l.toRecheck = 0
-	return ids
+	if !l.scopeMoved {
+		return nil
+	}
+	l.scopeMoved = false
+	return l.refused.ids()
 }
 
 // recheck queues the refused URLs that the link gate now admits.
 func (c *Crawl) recheck(ctx context.Context, ids []storage.URLID) error {
 	return forStored(ctx, c.env, ids, func(u storage.URL) error {
 		c.step(func(b *batch) {
-			if e := c.queue.Find(u.URL); e.State() == urlqueue.Refused && c.scope.Admits(u) {
+			if !c.scope.Admits(u) {
+				return
+			}
+			if e := c.queue.Find(u.URL); e.State() == urlqueue.Refused {
 				c.links.record(b, e, u, nil)
 			}
 		})
@@ -86,10 +92,10 @@ func forStored(ctx context.Context, env *run.Env, ids []storage.URLID, use func(
 	if err := env.Writer.Flush(ctx); err != nil {
 		return err
 	}
-	for _, id := range ids {
-		u, err := env.DB.URL(id)
-		if err == nil {
-			err = use(u)
+	for chunk := range slices.Chunk(ids, maxUnreported) {
+		records, err := env.DB.LogIndex().Records(chunk...)
+		for ; err == nil && len(records) > 0; records = records[1:] {
+			err = cmp.Or(context.Cause(ctx), use(records[0]))
 		}
 		if err != nil {
 			return err

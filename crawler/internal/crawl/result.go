@@ -14,6 +14,9 @@ import (
 	"github.com/tiptoe/tiptoe/storage"
 )
 
+// outlinkSize is roughly the bytes that a link adds to a commit.
+const outlinkSize = 64
+
 // recordResult stores a URL's final result and queues its links.
 func (c *Crawl) recordResult(b *batch, r *request, result *frontier.Result) {
 	if r.host.Context().Err() != nil {
@@ -91,9 +94,10 @@ func (c *Crawl) recordAnswer(b *batch, r *request, u *storage.URL, result *front
 	if u.Expect != "" && result.Page != nil && !c.scope.Admits(storage.URL{URL: u.URL, Depth: u.Depth}) {
 		refusePage(u, result)
 	}
+	var outlinks []storage.Outlink
 	if result.Page != nil {
 		u.Expect = ""
-		c.links.followPage(b, *u, result.Page)
+		outlinks = c.links.followPage(b, *u, result.Page)
 	}
 	before := r.record
 	wasFeed := before.State == storage.StateFeed
@@ -103,6 +107,10 @@ func (c *Crawl) recordAnswer(b *batch, r *request, u *storage.URL, result *front
 	gone := u.Status == http.StatusNotFound || u.Status == http.StatusGone || u.Reason == filters.NoIndex
 	if !before.FetchedAt.IsZero() && (gone || u.Reason == "" && result.Kind != "" && result.Kind != filters.Page) {
 		c.removePage(b, before)
+	}
+	if result.Page != nil && u.Reason != filters.Soft404 {
+		b.size += outlinkSize * len(outlinks)
+		b.write(func(tx *storage.Tx) { tx.PutLinks(before.ID, outlinks) })
 	}
 
 	switch {

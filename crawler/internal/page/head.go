@@ -27,10 +27,10 @@ func (p *parser) linkTag(t *tag) {
 		case feedRole:
 			p.page.Feeds = appendNew(p.page.Feeds, link)
 		case documentRole:
-			p.addLink(t, href)
+			p.addLink(t, href, nil)
 		}
 	case hasWord(rel, "next", "prev", "previous"):
-		p.addLink(t, href)
+		p.addLink(t, href, nil)
 	}
 }
 

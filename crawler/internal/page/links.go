@@ -2,6 +2,7 @@ package page
 
 import (
 	"bytes"
+	"cmp"
 	"strings"
 	"sync"
 )
@@ -38,7 +39,8 @@ func (s *linkSet) release() {
 	linkSets.Put(s)
 }
 
-func (s *linkSet) add(ref []byte, noFollow bool) {
+// add takes in a link. content is the markup after its start tag, or nil if it has no text.
+func (s *linkSet) add(ref []byte, noFollow bool, content []byte) {
 	if hash := bytes.IndexByte(ref, '#'); hash > 0 && ref[hash-1] <= ' ' && !isBlank(ref[:hash]) {
 		ref = ref[:hash+1] // without the '#', the space before it would be trimmed
 	} else if hash >= 0 {
@@ -49,13 +51,16 @@ func (s *linkSet) add(ref []byte, noFollow bool) {
 	}
 	if i, ok := s.index[string(ref)]; ok {
 		s.refs[i].NoFollow = s.refs[i].NoFollow && noFollow
+		if s.refs[i].Text == "" {
+			s.refs[i].Text = linkText(content)
+		}
 		return
 	}
 	if len(s.refs) == MaxLinks {
 		s.truncated = true
 		return
 	}
-	link := Link{URL: string(ref), NoFollow: noFollow}
+	link := Link{URL: string(ref), NoFollow: noFollow, Text: linkText(content)}
 	s.index[link.URL] = len(s.refs)
 	s.refs = append(s.refs, link)
 }
@@ -84,9 +89,10 @@ func (s *linkSet) resolve(base resolver, feeds []FeedLink) (links []Link, trunca
 		relative := !base.fixed && isRelative(ref.URL)
 		if i, known := s.index[url]; !known {
 			s.index[url] = len(links)
-			links = append(links, Link{url, ref.NoFollow, relative})
+			links = append(links, Link{URL: url, NoFollow: ref.NoFollow, Relative: relative, Text: ref.Text})
 		} else if i != isFeed {
 			links[i].NoFollow = links[i].NoFollow && ref.NoFollow
+			links[i].Text = cmp.Or(links[i].Text, ref.Text)
 			links[i].Relative = links[i].Relative && relative
 		}
 	}

@@ -61,8 +61,9 @@ type Meta struct {
 // A Link is a URL that a page points to.
 type Link struct {
 	URL      string
-	NoFollow bool // the page never links to it plainly
-	Relative bool // it depends on the path of the page's own address
+	NoFollow bool   // the page never links to it plainly
+	Text     string // that of the first link to it that has any
+	Relative bool   // it depends on the path of the page's own address
 }
 
 // A FeedLink is a feed that a page points to.
@@ -98,7 +99,7 @@ func ParseFrom(text []byte, source Source) Page {
 		if s.tag.closing {
 			p.endTag(&s.tag)
 		} else {
-			p.startTag(&s.tag)
+			p.startTag(&s.tag, text[s.at:])
 		}
 	}
 	return p.finish(source)
@@ -121,12 +122,13 @@ type parser struct {
 	noindex, noscript, svg int // open elements
 }
 
-func (p *parser) startTag(t *tag) {
+// startTag reads a start tag, which rest follows.
+func (p *parser) startTag(t *tag, rest []byte) {
 	switch t.element {
 	case anchorElement:
-		p.addLink(t, t.value(hrefAttr))
+		p.addLink(t, t.value(hrefAttr), rest)
 	case frameElement, iframeElement:
-		p.addLink(t, t.value(srcAttr))
+		p.addLink(t, t.value(srcAttr), nil)
 		p.view.addMedia(t)
 	case mediaElement:
 		p.view.addMedia(t)
@@ -172,9 +174,9 @@ func (p *parser) endTag(t *tag) {
 	}
 }
 
-func (p *parser) addLink(t *tag, ref []byte) {
+func (p *parser) addLink(t *tag, ref, content []byte) {
 	noFollow := p.noindex > 0 || t.has(relAttr) && hasWord(t.keyword(relAttr), "nofollow", "ugc", "sponsored")
-	p.links.add(ref, noFollow)
+	p.links.add(ref, noFollow, content)
 }
 
 func (p *parser) finish(source Source) Page {

@@ -49,7 +49,7 @@ func (r refresh) forwards(textSize int) bool {
 func (p *parser) metaRefresh(t *tag, content []byte) {
 	r := parseRefresh(content)
 	r.noscript = p.noscript > 0
-	p.addLink(t, []byte(r.ref))
+	p.addLink(t, []byte(r.ref), nil)
 	if p.refresh.ref == "" {
 		p.refresh = r
 	}
@@ -63,7 +63,7 @@ func (p *parser) forward(source Source, base resolver, textSize int) string {
 		// A header is read before the page, and so before any base tag.
 		r, base = header, baseTag{}.resolver(source.URL)
 		if target, ok := base.resolve(r.ref); ok {
-			p.links.add([]byte(target), false)
+			p.links.add([]byte(target), false, nil)
 		}
 	}
 	if target, ok := base.resolve(r.ref); ok && target != source.URL && r.forwards(textSize) {

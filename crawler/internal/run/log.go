@@ -30,8 +30,10 @@ func (e *Env) Start(ctx context.Context, command string) (*Log, error) {
 // save has the log written at the end of this commit.
 func (l *Log) save(*storage.Tx) { l.env.Memory.logs[l] = true }
 
-// Count adds one URL or feed to the run's tallies.
+// Count adds one URL or feed to the run's tallies, or one.Count of them if that is set.
 func (l *Log) Count(tx *storage.Tx, one storage.Tally) {
+	count := max(one.Count, 1)
+	one.Count = 0
 	at := slices.IndexFunc(l.Tallies, func(t storage.Tally) bool { return t.Outcome == one.Outcome && t.Reason == one.Reason })
 	if at < 0 {
 		if one.Reason == "" {
@@ -39,7 +41,7 @@ func (l *Log) Count(tx *storage.Tx, one storage.Tally) {
 		}
 		at, l.Tallies = len(l.Tallies), append(l.Tallies, one)
 	}
-	l.Tallies[at].Count++
+	l.Tallies[at].Count += count
 	l.save(tx)
 }
 

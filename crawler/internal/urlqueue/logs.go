@@ -1,15 +1,12 @@
 package urlqueue
 
 import (
-	"cmp"
 	"context"
-	"hash/maphash"
-	"iter"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/tiptoe/tiptoe/crawler/internal/writer"
-	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -18,41 +15,37 @@ import (
 type Logs struct {
 	// Mutex guards the Logs, their queues, and the state of those queues' crawls.
 	sync.Mutex
-	db        *storage.DB
-	writer    *writer.Writer
-	hashSeeds [2]maphash.Seed
+	db     *storage.DB
+	writer *writer.Writer
 
 	queues []*Queue
-	// byHost is nil while no queue is open.
+	// byHost and seen are nil while no queue is open.
 	byHost     map[string]*log
+	seen       *seenSet
 	lastNumber uint32
-	// unflushed says that some records may not be on disk.
-	unflushed bool
 }
 
 // A log is what all crawls must agree on about one host's log.
 type log struct {
 	host   string
 	number uint32
-	// last is the log's last place, which may not be on disk yet.
+	// last is the log's last place, which may not be on disk yet. It is right once the log is indexed.
 	last uint32
-	// shared says that more than one queue has had the log, and opened that any has.
-	opened, shared bool
+	// indexed says that the seen set covers the log.
+	indexed bool
 }
 
 func (l *log) id(place uint32) storage.URLID { return storage.NewURLID(l.number, place) }
 
-func byNumber(a, b *log) int { return cmp.Compare(a.number, b.number) }
-
 // NewLogs returns the Logs of a database.
 func NewLogs(db *storage.DB, w *writer.Writer) *Logs {
-	return &Logs{db: db, writer: w, hashSeeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}}
+	return &Logs{db: db, writer: w}
 }
 
 // Open returns an empty queue, whose tasks end with ctx. It needs the lock.
 func (l *Logs) Open(ctx context.Context, options Options) (*Queue, error) {
 	if len(l.queues) == 0 {
-		l.byHost, l.lastNumber = map[string]*log{}, 0
+		l.byHost, l.seen, l.lastNumber = map[string]*log{}, newSeenSet(l.db.LogIndex(), recentURLs), 0
 		for stored, err := range l.db.Logs(ctx) {
 			if err != nil {
 				return nil, err
@@ -60,6 +53,8 @@ func (l *Logs) Open(ctx context.Context, options Options) (*Queue, error) {
 			l.byHost[stored.Host] = &log{host: stored.Host, number: stored.Number}
 			l.lastNumber = max(l.lastNumber, stored.Number)
 		}
+	} else if err := l.writer.Flush(ctx); err != nil {
+		return nil, err // Load reads what the other crawls have recorded so far.
 	}
 	q := &Queue{Options: options, logs: l, ctx: ctx, hosts: map[string]*Host{}}
 	l.queues = append(l.queues, q)
@@ -71,7 +66,7 @@ func (q *Queue) Close() {
 	l := q.logs
 	l.queues = slices.DeleteFunc(l.queues, func(other *Queue) bool { return other == q })
 	if len(l.queues) == 0 {
-		l.byHost = nil
+		l.byHost, l.seen = nil, nil
 	}
 	for _, other := range l.queues {
 		other.takeBack()
@@ -81,12 +76,9 @@ func (q *Queue) Close() {
 // takeBack makes the URLs that were Elsewhere wait again. Those that still are will be found so again.
 func (q *Queue) takeBack() {
 	for _, h := range q.hosts {
-		for key, m := range h.marks {
-			if q.counts[Elsewhere] == 0 {
-				break
-			}
-			if m.state == Elsewhere {
-				q.Set(Entry{mark: m, Host: h, key: key}, Waiting)
+		for at := 0; at < len(h.marks) && q.counts[Elsewhere] > 0; at++ {
+			if e := h.entry(uint32(at) + 1); e.state == Elsewhere {
+				q.Set(e, Waiting)
 			}
 		}
 	}
@@ -97,56 +89,43 @@ func (l *Logs) log(host string) *log {
 	found := l.byHost[host]
 	if found == nil {
 		l.lastNumber++
-		found = &log{host: host, number: l.lastNumber}
+		host = strings.Clone(host) // Or it would keep a whole URL in memory.
+		found = &log{host: host, number: l.lastNumber, indexed: true}
 		l.byHost[host] = found
 	}
-	found.shared, found.opened = found.opened, true
 	return found
-}
-
-// read yields a whole log, with what other crawls have yet to commit.
-func (l *Logs) read(ctx context.Context, from *log) iter.Seq2[storage.URL, error] {
-	if from.shared && l.unflushed {
-		l.unflushed = false
-		if err := l.writer.Flush(ctx); err != nil {
-			return func(yield func(storage.URL, error) bool) { yield(storage.URL{}, err) }
-		}
-	}
-	return l.db.ReadLog(ctx, from.id(1))
 }
 
 // ActiveElsewhere reports whether another crawl has a URL in the frontier.
 func (q *Queue) ActiveElsewhere(e Entry) bool {
-	return e.Host.shared && slices.ContainsFunc(q.logs.queues, func(other *Queue) bool {
+	return slices.ContainsFunc(q.logs.queues, func(other *Queue) bool {
 		h := other.hosts[e.Host.host]
-		return other != q && h != nil && h.ctx.Err() == nil && h.marks[e.key].state == Active
+		return other != q && h != nil && h.ctx.Err() == nil && h.entry(e.place).state == Active
 	})
 }
 
-// Share tells the other crawls of records that this one has just given to the writer.
+// Share tells the other crawls of records that this one has just given to the
+// writer. It ends a step: every new URL's record must have been given.
 func (q *Queue) Share(records []storage.URL) {
-	q.logs.unflushed = true
 	for _, other := range q.logs.queues {
 		if other != q && len(records) > 0 {
 			for _, u := range records {
-				other.observe(u, q.Find(u.URL).state)
+				other.observe(u, q.hostOf(u).entry(u.ID.Place()).state)
 			}
 			other.Wake()
 		}
+	}
+	if q.logs.seen.isFull() && !q.fail(q.logs.writer.Flush(context.WithoutCancel(q.ctx))) {
+		q.logs.seen.forgetOlder()
 	}
 }
 
 // observe updates a URL that another crawl has recorded, and holds in the given state.
 func (q *Queue) observe(u storage.URL, theirs State) {
-	if h := q.hosts[filters.Host(u.URL)]; h == nil || h.marks == nil {
-		if state, _ := q.Classify(u); state == Waiting {
-			q.host(filters.Host(u.URL))
-		}
-		return
-	}
-	switch e := q.Find(u.URL); {
-	case !e.Known:
-		q.add(e.Host, u)
+	h := q.hostOf(u)
+	switch e := h.entry(u.ID.Place()); {
+	case e.state == unread:
+		q.classify(h, u)
 	case e.state == Active || e.state.IsDone():
 	case theirs.IsDone():
 		q.Set(e, theirs)

@@ -6,11 +6,9 @@
 package urlqueue
 
 import (
+	"cmp"
 	"context"
-	"hash/maphash"
-	"maps"
 	"math"
-	"slices"
 
 	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/storage"
@@ -21,8 +19,10 @@ type State uint8
 
 // These are the states of a URL in one crawl.
 const (
+	// unread is a stored page of an earlier run, to which no link has led yet. Find never returns it.
+	unread State = iota
 	// Waiting is on disk, to be fetched in this run.
-	Waiting State = iota
+	Waiting
 	// Active is in the frontier.
 	Active
 	// Elsewhere is in the frontier for another crawl, which this one waits for.
@@ -40,14 +40,13 @@ const (
 )
 
 // IsQueued reports whether the URL is yet to be fetched.
-func (s State) IsQueued() bool { return s < Done }
+func (s State) IsQueued() bool { return s >= Waiting && s < Done }
 
 // IsDone reports whether the URL needs no request, whatever links to it are found.
 func (s State) IsDone() bool { return s >= Done && s < Refused }
 
-// A mark is all that a crawl keeps in memory of a URL.
+// A mark is the four bytes that a crawl keeps in memory of every URL.
 type mark struct {
-	place uint32
 	// Depth is the least depth at which the URL was found.
 	Depth uint16
 	// ScopeVersion is that of the scope which last checked it.
@@ -64,7 +63,9 @@ type Entry struct {
 	// Known is false if the URL is in no log. Its ID is then the next free one.
 	Known bool
 	Host  *Host
-	key   urlKey
+	place uint32
+	// hash is set if the URL is not Known.
+	hash storage.AddressHash
 }
 
 // ID returns the id of the URL's record.
@@ -73,26 +74,32 @@ func (e Entry) ID() storage.URLID { return e.Host.id(e.place) }
 // State returns the URL's state.
 func (e Entry) State() State { return e.state }
 
-// A urlKey is 96 bits of a URL's hash. Among a billion URLs of one host, the
-// odds that two share one are under one in a hundred billion.
-type urlKey [3]uint32
-
 // A Host is one crawl's view of one host's log.
 type Host struct {
 	*log
 	window
-	// marks holds every URL in the log. It is nil until the log is loaded.
-	marks map[urlKey]mark
-	// No URL before cursor is Waiting.
+	// marks holds the log's URLs by place, from place 1 on. Those beyond its end are unread.
+	marks []mark
+	// cursor is the place of the first URL that is Waiting, or beyond the end of marks.
 	cursor uint32
 }
 
-func (h *Host) hasBacklog() bool { return h.cursor <= h.last }
+func (h *Host) hasBacklog() bool { return int(h.cursor) <= len(h.marks) }
+
+func (h *Host) entry(place uint32) Entry {
+	e := Entry{Known: true, Host: h, place: place}
+	if int(place) <= len(h.marks) {
+		e.mark = h.marks[place-1]
+	}
+	return e
+}
 
 // Options adapt a Queue to its crawl.
 type Options struct {
 	// Classify returns the state of a URL that another run recorded, and the scope's version.
 	Classify func(storage.URL) (State, uint8)
+	// Refresh says that Classify may want stored pages fetched again.
+	Refresh bool
 	// Wake is called when there may be windows to refill. It must not wait.
 	Wake func()
 	// MaxPerHost ends the work on a host once it has given so many pages. Zero is no limit.
@@ -114,16 +121,25 @@ type Queue struct {
 	err           error
 }
 
-// Load reads the logs of earlier runs. Those with nothing to do are dropped from memory again.
+// Load classifies the URLs of earlier runs. Stored pages can wait until a link
+// leads to them, unless this is a refresh.
 func (q *Queue) Load() {
-	for _, l := range slices.SortedFunc(maps.Values(q.logs.byHost), byNumber) {
-		if q.ctx.Err() != nil {
+	var h *Host
+	for u, err := range q.logs.db.LogIndex().All(q.ctx, q.Refresh) {
+		if q.ctx.Err() != nil || q.fail(err) {
 			return
 		}
-		if h := q.host(l.host); !h.hasBacklog() {
-			h.marks = nil
+		if h == nil || h.number != u.ID.Log() {
+			h = q.hostOf(u)
 		}
+		q.classify(h, u)
 	}
+}
+
+// fail keeps the first error, and reports whether err is one.
+func (q *Queue) fail(err error) bool {
+	q.err = cmp.Or(q.err, err)
+	return err != nil
 }
 
 // Err returns the first error in reading a log. The queue is of no use after it.
@@ -137,28 +153,40 @@ func (q *Queue) InFlight() int { return q.counts[Active] + q.counts[Elsewhere] }
 
 // Find returns a URL's entry.
 func (q *Queue) Find(url string) Entry {
-	e := Entry{Host: q.host(filters.Host(url)), key: q.logs.key(url)}
-	if e.mark, e.Known = e.Host.marks[e.key]; !e.Known {
-		e.place, e.state = e.Host.last+1, Refused
+	h, hash := q.host(filters.Host(url)), storage.HashAddress(url)
+	place, err := q.logs.seen.find(h.log, hash)
+	if q.fail(err) || place == 0 {
+		return Entry{mark: mark{state: Refused}, Host: h, place: h.last + 1, hash: hash}
 	}
-	return e
+	if h.entry(place).state == unread {
+		records, err := q.logs.db.LogIndex().Records(h.id(place))
+		if q.fail(err) {
+			return Entry{mark: mark{state: Done}, Known: true, Host: h, place: place}
+		}
+		q.classify(h, records[0])
+	}
+	return h.entry(place)
 }
 
 // Set stores an entry, fresh from Find, with a state. The caller writes a new URL's record before it releases the lock.
 func (q *Queue) Set(e Entry, state State) {
 	h := e.Host
-	if e.place > h.last {
+	if !e.Known {
 		h.last = e.place
+		q.logs.seen.add(e.hash, e.place)
 	}
-	if h.cursor == e.place && state != Waiting {
-		h.cursor++
+	if missing := int(e.place) - len(h.marks); missing > 0 {
+		h.marks = append(h.marks, make([]mark, missing)...)
 	}
 	q.count(h, e.state, -1)
 	q.count(h, state, 1)
 	e.state = state
-	h.marks[e.key] = e.mark
+	h.marks[e.place-1] = e.mark
 	if state == Waiting {
 		h.cursor = min(h.cursor, e.place)
+	}
+	for h.hasBacklog() && h.marks[h.cursor-1].state != Waiting {
+		h.cursor++
 	}
 	q.requestRefill(h)
 }
@@ -175,43 +203,24 @@ func (q *Queue) count(h *Host, state State, n int) {
 	}
 }
 
-// host returns a host with its log loaded.
+func (q *Queue) hostOf(u storage.URL) *Host { return q.host(filters.Host(u.URL)) }
+
 func (q *Queue) host(name string) *Host {
 	h := q.hosts[name]
 	if h == nil {
-		h = &Host{log: q.logs.log(name), window: window{ctx: q.ctx}}
+		h = &Host{log: q.logs.log(name), window: window{ctx: q.ctx}, cursor: 1}
 		if q.MaxPerHost > 0 {
 			h.ctx, h.withdraw = context.WithCancel(q.ctx)
 		}
-		q.hosts[name] = h
-	}
-	if h.marks == nil {
-		q.load(h)
+		q.hosts[h.host] = h
 	}
 	return h
 }
 
-// load reads a log, and decides which of its URLs this run is to fetch.
-func (q *Queue) load(h *Host) {
-	h.marks, h.cursor = map[urlKey]mark{}, 1
-	for u, err := range q.logs.read(context.WithoutCancel(q.ctx), h.log) {
-		if err != nil {
-			q.err = err
-			return
-		}
-		q.add(h, u)
-	}
-}
-
-// add marks a URL that another run recorded.
-func (q *Queue) add(h *Host, u storage.URL) {
-	e := Entry{mark: mark{place: u.ID.Place(), Depth: Depth(u.Depth), state: Refused}, Host: h, key: q.logs.key(u.URL)}
+// classify marks a URL that another run recorded.
+func (q *Queue) classify(h *Host, u storage.URL) {
+	e := h.entry(u.ID.Place())
 	state, version := q.Classify(u)
-	e.ScopeVersion = version
+	e.Depth, e.ScopeVersion = Depth(u.Depth), version
 	q.Set(e, state)
-}
-
-func (l *Logs) key(url string) urlKey {
-	wide := maphash.String(l.hashSeeds[0], url)
-	return urlKey{uint32(wide), uint32(wide >> 32), uint32(maphash.String(l.hashSeeds[1], url))}
 }

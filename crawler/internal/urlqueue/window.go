@@ -116,7 +116,7 @@ func (q *Queue) ReadBacklog(h *Host) (records []storage.URL, err error) {
 	from, idle := h.cursor, h.active == 0 && h.hasBacklog()
 	q.logs.Unlock()
 
-	for u, err := range q.logs.db.ReadLog(q.ctx, h.id(from)) {
+	for u, err := range q.logs.db.LogIndex().Log(q.ctx, h.id(from)) {
 		if err != nil {
 			return nil, err
 		}
@@ -137,13 +137,11 @@ func (q *Queue) Refill(h *Host, records []storage.URL, start func(Entry, storage
 		if u.ID.Place() < h.cursor {
 			continue
 		}
-		if u.ID.Place() > h.cursor || !h.IsOpen() {
+		if u.ID.Place() > h.cursor || !h.hasBacklog() || !h.IsOpen() {
 			break // A URL was put back meanwhile.
 		}
-		h.cursor++
-		if e := q.Find(u.URL); e.state == Waiting {
-			start(e, u)
-		}
+		q.logs.seen.add(storage.HashAddress(u.URL), h.cursor) // Its result will look it up.
+		start(h.entry(h.cursor), u)
 	}
 	h.needsRefill = false
 	if len(records) > 0 || h.active == 0 {

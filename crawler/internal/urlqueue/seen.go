@@ -1,0 +1,101 @@
+package urlqueue
+
+import (
+	"encoding/binary"
+
+	"github.com/tiptoe/tiptoe/storage"
+)
+
+const (
+	// recentURLs is the size of each of the two maps of a seenSet, about 18 MiB.
+	recentURLs = 850_000
+	// filterWords makes a Bloom filter of 32 MiB. It is wrong about one new URL in
+	// a thousand at ten million URLs, and about every second one at a hundred million.
+	filterWords = 4 << 20
+	// maxPreloaded is how many of a stored log's addresses go into the maps at once.
+	maxPreloaded = 10_000
+)
+
+// A seenSet finds an address's place in its log, in bounded memory. It holds
+// the addresses that were used last. The rest are in the database's index, and
+// a Bloom filter of those spares most new addresses a look there.
+type seenSet struct {
+	index        storage.LogIndex
+	size         int
+	recent, past map[storage.AddressHash]uint32
+	// filter is nil until an address is only on disk.
+	filter []uint64
+}
+
+func newSeenSet(index storage.LogIndex, size int) *seenSet {
+	return &seenSet{index: index, size: size, recent: map[storage.AddressHash]uint32{}}
+}
+
+func (s *seenSet) add(hash storage.AddressHash, place uint32) { s.recent[hash] = place }
+
+// find returns the place of an address, or zero if it is new.
+func (s *seenSet) find(in *log, hash storage.AddressHash) (place uint32, err error) {
+	if !in.indexed {
+		if err := s.load(in); err != nil {
+			return 0, err
+		}
+	}
+	if place = s.recent[hash]; place != 0 {
+		return place, nil
+	}
+	if place = s.past[hash]; place == 0 && s.mayBeOnDisk(hash) {
+		place, err = s.index.Place(in.number, hash)
+	}
+	if place != 0 {
+		s.add(hash, place)
+	}
+	return place, err
+}
+
+// load takes in the addresses that earlier runs put in a log.
+func (s *seenSet) load(from *log) error {
+	from.indexed = true
+	return s.index.Places(from.number, func(hash storage.AddressHash, place uint32) {
+		from.last = max(from.last, place)
+		if place <= maxPreloaded && !s.isFull() {
+			s.add(hash, place)
+		} else {
+			s.leaveOnDisk(hash)
+		}
+	})
+}
+
+func (s *seenSet) isFull() bool { return len(s.recent) >= s.size }
+
+// forgetOlder drops the addresses that were used least lately. Their records must be on disk.
+func (s *seenSet) forgetOlder() {
+	for hash := range s.past {
+		s.leaveOnDisk(hash)
+	}
+	if s.past == nil {
+		s.past = map[storage.AddressHash]uint32{}
+	}
+	clear(s.past)
+	s.recent, s.past = s.past, s.recent
+}
+
+// filterBits returns an address's bits, which share a word so that a test costs one cache miss.
+func filterBits(hash storage.AddressHash) (word uint32, bits uint64) {
+	for _, b := range hash[4:9] {
+		bits |= 1 << (b % 64)
+	}
+	return binary.BigEndian.Uint32(hash[:]) % filterWords, bits
+}
+
+func (s *seenSet) leaveOnDisk(hash storage.AddressHash) {
+	if s.filter == nil {
+		s.filter = make([]uint64, filterWords)
+	}
+	word, bits := filterBits(hash)
+	s.filter[word] |= bits
+}
+
+func (s *seenSet) mayBeOnDisk(hash storage.AddressHash) bool {
+	word, bits := filterBits(hash)
+	return s.filter != nil && s.filter[word]&bits == bits
+}
