@@ -31,6 +31,8 @@ type CheckReport struct {
 	Entries []storage.Entry
 	// Links counts the links of a page, or the URLs of a sitemap.
 	Links int
+	// Select is the CSS selector of the list that CheckList read.
+	Select string
 }
 
 // A GateVerdict is one gate's.

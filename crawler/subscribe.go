@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tiptoe/tiptoe/crawler/internal/poll"
+	"github.com/tiptoe/tiptoe/storage"
 )
 
 // A Subscription is an address to follow, of a feed or a site, and what the
@@ -21,6 +22,11 @@ type Subscription struct {
 	// Untrusted says that the address does not come from the user, as with a
 	// web form. It may then not be private.
 	Untrusted bool
+	// Follow, if it has a Mode, follows the page at the address, and looks for no feed.
+	Follow storage.Follow
+	// Imported says that the address comes from a list of feeds. If it is a
+	// page with no feed, the page's own list is then not followed in its place.
+	Imported bool
 }
 
 // AddOptions say what to subscribe to.

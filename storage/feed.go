@@ -42,8 +42,8 @@ type Feed struct {
 	// Unread counts those that are not marked as read. It is filled in likewise.
 	Unread int64 `cbor:"60,keyasint,omitempty"`
 
-	// What the feed says of itself. Format is "rss", "atom", "json" or
-	// "sitemap", and empty until the address has been read as one of them.
+	// What the feed says of itself. Format is "rss", "atom", "json", "sitemap"
+	// or a [FollowMode], and empty until the address has been read as one of them.
 	Title  string `cbor:"5,keyasint,omitempty"`
 	Site   string `cbor:"6,keyasint,omitempty"`
 	Image  string `cbor:"7,keyasint,omitempty"`
@@ -65,6 +65,9 @@ type Feed struct {
 	// Login is the "user:password" of Given, sent to its origin alone.
 	Login     string    `cbor:"18,keyasint,omitempty"`
 	ListEntry ListEntry `cbor:"19,keyasint,omitzero"`
+	// Imported says that the address came from a list of feeds. If it proves to be a page, its list is then not followed.
+	Imported bool   `cbor:"51,keyasint,omitempty"`
+	Follow   Follow `cbor:"50,keyasint,omitzero"`
 
 	// How its last poll went.
 	Status      PollStatus     `cbor:"20,keyasint,omitempty"`
@@ -84,11 +87,13 @@ type Feed struct {
 type ListEntry struct {
 	Listed bool `cbor:"1,keyasint,omitempty"`
 	// Owns says that the list alone subscribed, so the subscription ends with its line.
-	Owns   bool     `cbor:"2,keyasint,omitempty"`
-	Name   string   `cbor:"3,keyasint,omitempty"`
-	Color  string   `cbor:"4,keyasint,omitempty"`
-	Tags   []string `cbor:"5,keyasint,omitempty"`
-	Hidden bool     `cbor:"6,keyasint,omitempty"`
+	Owns     bool     `cbor:"2,keyasint,omitempty"`
+	Name     string   `cbor:"3,keyasint,omitempty"`
+	Color    string   `cbor:"4,keyasint,omitempty"`
+	Tags     []string `cbor:"5,keyasint,omitempty"`
+	Hidden   bool     `cbor:"6,keyasint,omitempty"`
+	FullText bool     `cbor:"7,keyasint,omitempty"`
+	Follow   Follow   `cbor:"8,keyasint,omitzero"`
 }
 
 // An Icon is the result of looking for the picture that stands for a feed's site.

@@ -101,6 +101,7 @@ func (tx *Tx) PurgeFeed(id FeedID) {
 		tx.delete(feedURLBucket, addressKey(address))
 	}
 	tx.delete(feedBucket, id.key())
+	tx.delete(watchedBucket, id.key())
 	tx.count(counter{name: feedCounter}, -1)
 	if feed.Subscribed {
 		tx.count(counter{name: subscribedCounter}, -1)

@@ -107,6 +107,7 @@ func (m *merger) feed(tx, from *Tx, theirs Feed) {
 		ours.inherit(theirs)
 	}
 	ours.ID = tx.PutFeed(ours)
+	tx.copyWatched(from, theirs.ID, ours.ID)
 
 	identities := from.identities(theirs.ID)
 	for i, v := range tx.recognise(ours.ID, from.identityList(identities)) {
@@ -134,7 +135,7 @@ func (m *merger) feed(tx, from *Tx, theirs Feed) {
 // takePoll takes over all that another's last poll found.
 func (f *Feed) takePoll(other Feed) {
 	if other.Format != "" {
-		f.Title, f.Site, f.Image, f.Format = other.Title, other.Site, other.Image, other.Format
+		f.Title, f.Site, f.Image, f.Format, f.Follow = other.Title, other.Site, other.Image, other.Format, other.Follow
 	}
 	f.Status, f.Reason, f.Detail, f.HTTPStatus = other.Status, other.Reason, other.Detail, other.HTTPStatus
 	f.LastPoll, f.LastSuccess, f.NextPoll, f.Polling = other.LastPoll, other.LastSuccess, other.NextPoll, other.Polling
@@ -183,9 +184,20 @@ func (m *merger) seeds() error {
 		if err != nil {
 			return err
 		}
-		err := m.later(1, 0, func(tx *Tx) {
-			if _, known := get[Seed](tx, seedBucket, addressKey(seed.URL)); !known {
+		theirs, err := m.other.Schedule(seed.URL)
+		if err != nil {
+			return err
+		}
+		err = m.later(1, 0, func(tx *Tx) {
+			if _, known := tx.Seed(seed.URL); !known {
 				tx.PutSeed(seed)
+			}
+			if theirs.LastRun.After(tx.schedule(seed.URL).LastRun) {
+				tx.EditSchedule(seed.URL, func(ours *Schedule) {
+					if ours.LastRun = theirs.LastRun; theirs.Every > 0 {
+						*ours = theirs
+					}
+				})
 			}
 		})
 		if err != nil {

@@ -49,18 +49,26 @@ type storedPage struct {
 	Duplicate  bool   `cbor:"24,keyasint,omitempty"`
 	// Edited is set while Change only moved the page among its duplicates. It
 	// is then the last change to the page itself.
-	Edited uint64 `cbor:"25,keyasint,omitempty"`
+	Edited  uint64      `cbor:"25,keyasint,omitempty"`
+	History PageHistory `cbor:"40,keyasint,omitzero"`
 }
 
 // PutPage stores a page under its ID, which must be that of its URL record.
 // Identical bodies are stored once. A new body counts as a change unless the
-// page's Fingerprint is the same as before.
+// page's Fingerprint is the same as before. A change keeps the version before it.
 func (tx *Tx) PutPage(page Page, body Body) {
 	stored, known := tx.storedPage(page.ID)
 	present := known && !stored.Removed
 	sameBody := present && stored.SHA256 == body.SHA256
+	edited := !sameBody && (page.Fingerprint == 0 || page.Fingerprint != stored.Fingerprint)
+	if present {
+		stored.History = stored.history()
+	}
 	if !sameBody {
 		tx.holdBody(body)
+		if present && edited {
+			tx.keepVersion(&stored, page.FetchedAt)
+		}
 		if present {
 			tx.dropPage(stored.Page)
 		}
@@ -69,7 +77,6 @@ func (tx *Tx) PutPage(page Page, body Body) {
 	} else if page.Fingerprint == 0 {
 		page.Fingerprint, page.TextSize = stored.Fingerprint, stored.TextSize
 	}
-	edited := !sameBody && (page.Fingerprint == 0 || page.Fingerprint != stored.Fingerprint)
 	wasDuplicate := stored.Duplicate
 	if page.Fingerprint != stored.Fingerprint || page.Canonical != stored.Canonical {
 		tx.leaveGroup(&stored)
@@ -106,6 +113,8 @@ func (tx *Tx) RemovePage(id URLID) {
 		return
 	}
 	tx.dropPage(stored.Page)
+	tx.dropVersion(&stored)
+	stored.History = PageHistory{}
 	tx.leaveGroup(&stored)
 	tx.logPageChange(id, &stored)
 	stored.Page, stored.Removed, stored.Duplicate = Page{ID: id, URL: stored.URL, Title: stored.Title}, true, false

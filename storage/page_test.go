@@ -23,6 +23,11 @@ func TestIdenticalBodiesAreStoredOnce(t *testing.T) {
 	update(t, db, func(tx *Tx) { putPage(tx, a, "http://a.test/", "other") })
 	wantEqual(t, "the body that is still in use", string(must(db.Body(digest))), "same")
 	update(t, db, func(tx *Tx) { putPage(tx, b, "http://b.test/", "other") })
+	wantEqual(t, "the previous version", must(db.PageHistory(b)).Previous.SHA256, digest)
+	update(t, db, func(tx *Tx) {
+		putPage(tx, a, "http://a.test/", "third")
+		putPage(tx, b, "http://b.test/", "third")
+	})
 	_, err := db.Body(digest)
 	wantEqual(t, "the body that is not", errors.Is(err, ErrNotFound), true)
 }
@@ -34,6 +39,7 @@ func TestALargeBodyIsStoredInChunks(t *testing.T) {
 	wantEqual(t, "the body", bytes.Equal(must(db.Body(must(db.Page(id)).SHA256)), large), true)
 	wantSound(t, db)
 	update(t, db, func(tx *Tx) { putPage(tx, id, "http://a.test/", "small") })
+	update(t, db, func(tx *Tx) { putPage(tx, id, "http://a.test/", "smaller") })
 	wantEqual(t, "no chunk is left", must(db.Stats()).StoredBytes < 100, true)
 }
 

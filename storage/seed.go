@@ -25,6 +25,8 @@ type Seed struct {
 	NoTraps bool `cbor:"15,keyasint,omitempty"`
 	// Network records how the seed was last crawled, for whoever resumes it.
 	Network NetworkSettings `cbor:"7,keyasint,omitzero"`
+	// Untrusted says that the address did not come from the user, as with a web form. It may then not be private.
+	Untrusted bool `cbor:"20,keyasint,omitempty"`
 }
 
 // NetworkSettings are those that a resumed crawl should keep.

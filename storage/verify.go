@@ -131,6 +131,10 @@ func (v *verifier) pages() {
 	records(v, pageBucket, func(key []byte, page storedPage) {
 		v.require(urlBucket, key, page.URL)
 		v.require(pageChangeBucket, numberKey(page.Change), page.URL)
+		if previous := page.History.Previous; previous.Exists() {
+			v.uses[previous.SHA256]++
+			owners[previous.SHA256] = URLID(numberAt(key, 0))
+		}
 		if !page.Removed {
 			v.uses[page.SHA256]++
 			owners[page.SHA256] = URLID(numberAt(key, 0))
@@ -219,6 +223,8 @@ func (v *verifier) items() {
 
 func (v *verifier) others() {
 	records[Seed](v, seedBucket, nil)
+	records(v, scheduleBucket, func(key []byte, s Schedule) { v.require(seedBucket, key, "the schedule of "+s.Seed) })
+	records(v, watchedBucket, func(key []byte, _ Watched) { v.require(feedBucket, key, "a watched page") })
 	records[Host](v, hostBucket, nil)
 	records[Robots](v, robotsBucket, nil)
 	records[Cursor](v, cursorBucket, nil)

@@ -6,21 +6,23 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/crawler/document"
 	"github.com/tiptoe/tiptoe/internal/console"
 	"github.com/tiptoe/tiptoe/internal/service"
+	"github.com/tiptoe/tiptoe/storage"
 )
 
 func (a *app) addCommand() *cobra.Command {
 	var options crawler.AddOptions
 	var common crawler.Subscription
-	var failOnError bool
+	var failOnError, watch bool
 	command := &cobra.Command{
 		Use:   "add URL...",
 		Short: "Subscribe to feeds, or to the best feed of sites",
-		Long: `Subscribe to a feed, or to a site's best feed, and store its items. A site with no
-feed is followed through its sitemap. An address that has neither is not kept,
-unless its server is merely down.`,
-		Example: "  tiptoe add example.org --tag friends --full-text\n  tiptoe add -i subscriptions.opml\n  tiptoe add -i feeds.txt --sync --no-fetch",
+		Long: `Subscribe to a feed, or to a site's best feed, and store its items. A page with no
+feed is followed through the sitemap, or else through its own list of entries. An
+address that has none of these is not kept, unless its server is merely down.`,
+		Example: "  tiptoe add example.org --tag friends --full-text\n  tiptoe add example.org/jobs --select 'li.job'\n  tiptoe add example.org/prices --watch\n  tiptoe add -i subscriptions.opml\n  tiptoe add -i feeds.txt --sync --no-fetch",
 	}
 	in := addListFlag(command)
 	flags := command.Flags()
@@ -31,7 +33,11 @@ unless its server is merely down.`,
 	flags.BoolVar(&options.NoFetch, "no-fetch", false, "store the addresses as given, for the first poll to resolve")
 	flags.BoolVar(&options.Sync, "sync", false, "also unsubscribe from what is not listed")
 	flags.BoolVar(&common.IgnoreRobots, "ignore-robots", false, "fetch this one feed address whatever robots.txt says")
+	flags.StringVar(&common.Follow.Select, "select", "", "follow the page itself; `CSS` names the entries of its list, or the text to --watch")
+	flags.BoolVar(&watch, "watch", false, "make an item of each change in the page's main text")
 	command.MarkFlagsMutuallyExclusive("backfill", "no-fetch")
+	command.MarkFlagsMutuallyExclusive("watch", "backfill")
+	command.MarkFlagsMutuallyExclusive("watch", "full-text")
 	addFailFlag(command, &failOnError)
 	network := addNetworkFlags(command)
 	network.addScheduleFlags(command)
@@ -46,6 +52,11 @@ unless its server is merely down.`,
 		if common.Name != "" && len(in.entries)+len(in.remote) > 1 {
 			return usagef("--name is for one address; a list gives a name after each")
 		}
+		if err := (document.Selection{Select: common.Follow.Select}).Check(); err != nil {
+			return usageError{err}
+		}
+		override(flags.Changed("select"), &common.Follow.Mode, storage.FollowList)
+		override(watch, &common.Follow.Mode, storage.FollowChanges)
 		ctx := command.Context()
 		return a.fetchFeeds(command, network, func(c service.Client) error {
 			if err := a.readRemote(ctx, in, downloader(c)); err != nil {
@@ -57,11 +68,16 @@ unless its server is merely down.`,
 			}
 			for _, s := range in.subscriptions() {
 				s.Name, s.Tags = cmp.Or(common.Name, s.Name), append(s.Tags, common.Tags...)
-				s.FullText, s.IgnoreRobots = common.FullText, common.IgnoreRobots
+				s.FullText, s.IgnoreRobots, s.Follow = s.FullText || common.FullText, common.IgnoreRobots, cmp.Or(common.Follow, s.Follow)
 				options.Subscriptions = append(options.Subscriptions, s)
 			}
 			display := a.newPollDisplay(addHeadlines)
-			summary, err := service.Run(ctx, c, service.Add{Options: options}, display.show)
+			summary, err := service.Run(ctx, c, service.Add{Options: options}, func(result crawler.PollResult) {
+				display.show(result)
+				if common.Follow.Mode != "" && result.Feed.Follow.Mode == "" {
+					a.console.Warn("%s is a feed, and stays one: --select and --watch are for pages", result.Feed.URL)
+				}
+			})
 			display.end(summary)
 			if display.kept > 0 {
 				a.console.Note("Kept for the next poll to try again: %s.", console.Count(display.kept, "feed"))

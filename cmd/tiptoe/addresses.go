@@ -146,7 +146,7 @@ func (in *addresses) subscriptions() (subscriptions []crawler.Subscription) {
 	for i, entry := range in.entries {
 		s := crawler.Subscription{URL: withLogin(entry.URL, entry.Login), Name: entry.Name, Color: entry.Color, Tags: entry.Tags}
 		if i >= in.fromArgs {
-			s.Hidden = &entry.Hidden
+			s.Hidden, s.FullText, s.Follow, s.Imported = &entry.Hidden, entry.FullText, entry.Follow, true
 		}
 		subscriptions = append(subscriptions, s)
 	}

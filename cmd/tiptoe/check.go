@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/crawler/document"
 	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/internal/console"
 	"github.com/tiptoe/tiptoe/internal/report"
@@ -19,23 +20,33 @@ import (
 )
 
 func (a *app) checkCommand() *cobra.Command {
-	var base string
+	var base, selector string
+	var asFeed bool
 	command := &cobra.Command{
 		Use:     "check URL|FILE",
 		Short:   "Take one address or file through every gate, with no database",
-		Example: "  tiptoe check https://example.org/feed.xml\n  tiptoe check saved.xml --base https://example.org/feed.xml --json",
+		Example: "  tiptoe check https://example.org/feed.xml\n  tiptoe check saved.xml --base https://example.org/feed.xml --json\n  tiptoe check https://example.org/news/ --as-feed",
 		Args:    takes(1, 1, "one URL or file"),
 	}
 	command.Flags().StringVar(&base, "base", "", "the `URL` from which a file was saved")
+	command.Flags().BoolVar(&asFeed, "as-feed", false, "show the items that following the page's list would give")
+	command.Flags().StringVar(&selector, "select", "", "name the entries of the list by `CSS`; implies --as-feed")
 	network := addNetworkFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		config, err := network.config()
 		if err != nil {
 			return err
 		}
+		var list *crawler.ListOptions
+		if asFeed || selector != "" {
+			list = &crawler.ListOptions{Select: selector}
+		}
+		if err := (document.Selection{Select: selector}).Check(); err != nil {
+			return usageError{err}
+		}
 		var result crawler.CheckReport
 		err = withCrawler(nil, config, func(c *crawler.Crawler) (err error) {
-			result, err = a.check(command, c, args[0], base)
+			result, err = a.check(command, c, args[0], base, list)
 			return err
 		})
 		if err == nil {
@@ -49,10 +60,14 @@ func (a *app) checkCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) check(command *cobra.Command, c *crawler.Crawler, target, base string) (crawler.CheckReport, error) {
+func (a *app) check(command *cobra.Command, c *crawler.Crawler, target, base string, list *crawler.ListOptions) (crawler.CheckReport, error) {
 	if !isFile(target) {
 		if _, err := service.CleanAddress(target); err != nil {
 			return crawler.CheckReport{}, err
+		}
+		if list != nil {
+			list.URL = target
+			return c.CheckList(command.Context(), *list)
 		}
 		return c.Check(command.Context(), target)
 	}
@@ -64,7 +79,13 @@ func (a *app) check(command *cobra.Command, c *crawler.Crawler, target, base str
 		return crawler.CheckReport{}, usageError{err}
 	}
 	defer file.Close()
-	result, err := c.CheckFile(command.Context(), file, base)
+	var result crawler.CheckReport
+	if list != nil {
+		list.URL, list.File = base, file
+		result, err = c.CheckList(command.Context(), *list)
+	} else {
+		result, err = c.CheckFile(command.Context(), file, base)
+	}
 	if err != nil {
 		err = fmt.Errorf("%s: %w", target, err)
 	}
@@ -103,6 +124,9 @@ func (a *app) printCheck(r crawler.CheckReport) error {
 	size := console.Count(r.Links, "link")
 	if r.Kind == filters.Feed {
 		size = console.Count(len(r.Entries), "item")
+	}
+	if r.Select != "" {
+		size = fmt.Sprintf("%s at '%s'", console.Count(len(r.Entries), "item"), console.Line(r.Select))
 	}
 	if r.Title != "" {
 		size += ": " + console.Line(r.Title)

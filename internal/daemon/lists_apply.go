@@ -24,7 +24,7 @@ func applyEntries(db *storage.DB, known []storage.Feed, entries []lists.Entry, w
 		for _, entry := range oneEntryPerFeed(tx, entries) {
 			before, exists := tx.Feed(entry.URL)
 			if !exists {
-				before.URL = entry.URL
+				before.URL, before.Imported = entry.URL, true
 			}
 			feed := withEntry(before, entry)
 			switch {
@@ -57,6 +57,9 @@ func applyEntries(db *storage.DB, known []storage.Feed, entries []lists.Entry, w
 func oneEntryPerFeed(tx *storage.Tx, entries []lists.Entry) (joined []lists.Entry) {
 	places := map[string]int{}
 	for _, entry := range entries {
+		if entry.Follow.Mode != "" {
+			tx.SeparatePage(entry.URL)
+		}
 		feed, _ := tx.Feed(entry.URL)
 		address := cmp.Or(feed.URL, entry.URL)
 		place, met := places[address]
@@ -76,6 +79,13 @@ func oneEntryPerFeed(tx *storage.Tx, entries []lists.Entry) (joined []lists.Entr
 func withEntry(feed storage.Feed, entry lists.Entry) storage.Feed {
 	was := feed.ListEntry
 	now := storage.ListEntry{Listed: true, Owns: was.Owns || !feed.Subscribed, Name: entry.Name, Color: entry.Color, Tags: entry.Tags, Hidden: entry.Hidden}
+	now.FullText, now.Follow = entry.FullText, entry.Follow
+	if now.FullText != was.FullText {
+		feed.FullText = now.FullText
+	}
+	if now.Follow != was.Follow {
+		feed.SetFollow(now.Follow)
+	}
 	if now.Name != was.Name {
 		feed.Name = now.Name
 	}

@@ -16,7 +16,7 @@ func (e Exporter) OPML(ctx context.Context, w io.Writer, title, tag string) erro
 			return err
 		}
 		if feed.Subscribed && (tag == "" || feed.HasTag(tag)) {
-			entries = append(entries, lists.Entry{URL: feed.URL, Name: feed.Name, Color: feed.Color, Tags: feed.Tags, Hidden: feed.Hidden})
+			entries = append(entries, lists.Entry{URL: feed.URL, Name: feed.Name, Color: feed.Color, Tags: feed.Tags, Hidden: feed.Hidden, FullText: feed.FullText, Follow: feed.Follow})
 			e.Progress()
 		}
 	}

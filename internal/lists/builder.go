@@ -37,6 +37,8 @@ func (b *builder) add(entry Entry) {
 	first.Color = cmp.Or(first.Color, entry.Color)
 	first.Tags = append(first.Tags, entry.Tags...)
 	first.Hidden = first.Hidden || entry.Hidden
+	first.FullText = first.FullText || entry.FullText
+	first.Follow = cmp.Or(first.Follow, entry.Follow)
 }
 
 func (b *builder) skip(line int) {

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/tiptoe/tiptoe/filters"
+	"github.com/tiptoe/tiptoe/storage"
 )
 
 // MaxSize is the size in bytes of the largest list that Parse accepts.
@@ -52,6 +53,9 @@ type Entry struct {
 	Tags []string
 	// Hidden keeps the feed off the reader's home page.
 	Hidden bool
+	// FullText and Follow are those of [storage.Feed]. Only OPML has them.
+	FullText bool
+	Follow   storage.Follow
 }
 
 // Parse reads a list, telling its format and character set from its content.

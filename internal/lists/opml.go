@@ -9,6 +9,9 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+
+	"github.com/tiptoe/tiptoe/crawler/document"
+	"github.com/tiptoe/tiptoe/storage"
 )
 
 // maxFolderTags is how many of the folders around a feed become its tags,
@@ -141,6 +144,15 @@ func (r *opmlReader) feed(address, label string, attrs attributes) {
 		entry.Color = color
 	}
 	entry.Hidden = attrs.get(attrHidden) == "true"
+	entry.FullText = attrs.get(attrFullText) == "true"
+	if mode := storage.FollowMode(attrs.get(attrFollow)); mode != "" {
+		entry.Follow = storage.Follow{Mode: mode, Select: attrs.get(attrSelect), Found: attrs.get(attrFound) == "true"}
+		if mode != storage.FollowList && mode != storage.FollowChanges || (document.Selection{Select: entry.Follow.Select}).Check() != nil {
+			r.list.list.Incomplete = true
+			r.list.warn(r.line, "skipped: its "+attrFollow+" or "+attrSelect+" is wrong")
+			return
+		}
+	}
 	if exact, err := url.ParseQuery(attrs.get(attrExact)); err == nil && exact.Has("name") {
 		entry.Name, entry.Tags = exact.Get("name"), exact["tag"]
 	}

@@ -12,9 +12,14 @@ import (
 
 // OPML allows further attributes if they have a namespace.
 const (
-	namespace  = "https://github.com/tiptoe/tiptoe"
-	attrColor  = "tiptoe:color"
-	attrHidden = "tiptoe:hidden"
+	namespace    = "https://github.com/tiptoe/tiptoe"
+	attrColor    = "tiptoe:color"
+	attrHidden   = "tiptoe:hidden"
+	attrFullText = "tiptoe:fulltext"
+	// These three hold a [storage.Follow].
+	attrFollow = "tiptoe:follow"
+	attrSelect = "tiptoe:select"
+	attrFound  = "tiptoe:found"
 	// attrExact holds the name and tags as a URL query, where the standard
 	// attributes cannot carry them: a category has no way to hold a comma.
 	attrExact = "tiptoe:exact"
@@ -38,6 +43,10 @@ type opmlOutline struct {
 	Category string        `xml:"category,attr,omitempty"`
 	Color    string        `xml:"tiptoe:color,attr,omitempty"`
 	Hidden   bool          `xml:"tiptoe:hidden,attr,omitempty"`
+	FullText bool          `xml:"tiptoe:fulltext,attr,omitempty"`
+	Follow   string        `xml:"tiptoe:follow,attr,omitempty"`
+	Select   string        `xml:"tiptoe:select,attr,omitempty"`
+	Found    bool          `xml:"tiptoe:found,attr,omitempty"`
 	Exact    string        `xml:"tiptoe:exact,attr,omitempty"`
 	Outlines []opmlOutline `xml:"outline"`
 }
@@ -77,6 +86,7 @@ func WriteOPML(w io.Writer, title string, entries []Entry) error {
 
 func newOutline(entry Entry) opmlOutline {
 	outline := opmlOutline{Type: "rss", Text: entry.Name, Title: entry.Name, URL: entry.URL, Color: entry.Color, Hidden: entry.Hidden}
+	outline.FullText, outline.Follow, outline.Select, outline.Found = entry.FullText, string(entry.Follow.Mode), entry.Follow.Select, entry.Follow.Found
 	if entry.Name == "" {
 		outline.Text = entry.URL
 	}

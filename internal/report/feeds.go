@@ -19,6 +19,7 @@ type Feed struct {
 	Hidden      bool                `json:"hidden"`
 	FullText    bool                `json:"full_text"`
 	LoadMedia   bool                `json:"load_media"`
+	Select      *string             `json:"select"`
 	Items       int64               `json:"items"`
 	Unread      int64               `json:"unread"`
 	Status      *storage.PollStatus `json:"status"`
@@ -34,7 +35,7 @@ func OfFeed(f storage.Feed) Feed {
 	record := Feed{
 		URL: f.URL, Title: Null(f.Title), Site: Null(f.Site), Format: Null(f.Format),
 		Subscribed: f.Subscribed, Name: Null(f.Name), Tags: List(f.Tags), Color: Null(f.Color), Hidden: f.Hidden, FullText: f.FullText,
-		LoadMedia: f.LoadMedia, Items: f.Items, Unread: f.Unread, Status: Null(f.Status), Reason: Null(f.Reason), Detail: Null(f.Detail),
+		LoadMedia: f.LoadMedia, Select: Null(f.Follow.Select), Items: f.Items, Unread: f.Unread, Status: Null(f.Status), Reason: Null(f.Reason), Detail: Null(f.Detail),
 		LastPoll: Time(f.LastPoll), LastSuccess: Time(f.LastSuccess),
 	}
 	if f.Subscribed {
@@ -134,6 +135,8 @@ type Check struct {
 	Title  *string         `json:"title"`
 	Text   *string         `json:"text"`
 	Items  []Entry         `json:"items"`
+	// Select is the selector of the list that --as-feed read.
+	Select string `json:"select,omitempty"`
 }
 
 // Gate is one gate's verdict.
@@ -148,6 +151,6 @@ func OfCheck(r crawler.CheckReport) Check {
 	return Check{
 		OK: r.Reason == "", URL: Null(r.URL), Kind: Null(r.Kind), Reason: Null(r.Reason), Detail: Null(r.Detail),
 		Gates: each(r.Gates, func(v crawler.GateVerdict) Gate { return Gate{v.Gate, v.Passed, Null(v.Detail)} }),
-		Title: Null(r.Title), Text: Null(r.Text), Items: each(r.Entries, ofEntry),
+		Title: Null(r.Title), Text: Null(r.Text), Items: each(r.Entries, ofEntry), Select: r.Select,
 	}
 }

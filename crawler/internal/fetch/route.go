@@ -38,10 +38,25 @@ func (f *Fetcher) Route(ctx context.Context, v *Visit, o *Outcome, body []byte) 
 	switch o.Kind {
 	case filters.Page:
 		f.routePage(v, o, body)
+		if v.KeepBody {
+			o.Bytes = bytes.Clone(body)
+		}
 	case filters.Feed:
 		routeFeed(v, o, body)
 	case filters.Sitemap:
 		routeSitemap(v, o, body)
+	}
+}
+
+// WhileParsing calls parse as one of the few parsers that may run at once, unless ctx ends first.
+func (f *Fetcher) WhileParsing(ctx context.Context, parse func()) error {
+	select {
+	case f.parsers <- struct{}{}:
+		defer func() { <-f.parsers }()
+		parse()
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
 	}
 }
 

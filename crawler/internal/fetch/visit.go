@@ -51,6 +51,8 @@ type Request struct {
 	Expect filters.Kind
 	// MaxBody overrides the one in Settings.
 	MaxBody int64
+	// KeepBody also returns a page's body as it is.
+	KeepBody bool
 
 	ETag, LastModified string
 	// Digest is that of a feed which need not be parsed again.
@@ -117,7 +119,7 @@ type Outcome struct {
 	// Digest identifies a feed's body, and Unchanged says that it is the request's.
 	Digest    []byte
 	Unchanged bool
-	// Bytes is the body of a request made AsBytes or AsPrefix.
+	// Bytes is the body of a request made AsBytes or AsPrefix, or with KeepBody.
 	Bytes []byte
 }
 

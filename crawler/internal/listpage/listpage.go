@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -203,7 +204,11 @@ func (p *Page) read(selector string, found bool) (List, error) {
 	list, listed := List{Selector: selector}, map[string]bool{}
 	for _, c := range cards {
 		e := p.entryOf(c)
-		if key := cmp.Or(e.ID, e.Title+e.Summary); e.Title != "" && !listed[key] && (c.link() != "" || !found) {
+		key := e.ID
+		if !found {
+			key += e.Title + e.Summary // The user says that each is an entry, even if two share a link.
+		}
+		if e.Title != "" && !listed[key] && (c.link() != "" || !found) {
 			listed[key] = true
 			list.Entries = append(list.Entries, e)
 		}
@@ -241,7 +246,11 @@ func (p *Page) entryOf(c *card) storage.Entry {
 		Title: c.title, Summary: html.EscapeString(c.summary), Image: c.image, Published: c.published,
 	}
 	if e.Link == "" {
-		e.IDSource = storage.FromContent
+		// The entry is on this page alone, as in a list of changes or of dates.
+		e.IDSource, e.Link = storage.FromContent, p.address
+		if id := c.element.attr("id"); id != "" {
+			e.Link += "#" + url.PathEscape(id)
+		}
 	}
 	if known := p.described[e.Link]; known != nil {
 		e.Title, e.Summary, e.Image = cmp.Or(e.Title, known.Title), cmp.Or(e.Summary, known.Summary), cmp.Or(e.Image, known.Image)

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/tiptoe/tiptoe/crawler/internal/fetch"
 	"github.com/tiptoe/tiptoe/crawler/internal/run"
 	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/storage"
@@ -31,7 +30,7 @@ func (s feedSource) readArchive(ctx context.Context, feed storage.Feed, first ru
 	visited, seen, size := map[string]bool{first.URL: true}, map[entryName]bool{}, 0
 	noteEntries(seen, first.Feed.Entries)
 	links := olderPages(first)
-	paged := len(links) == 0 && mayBeWordPress(first)
+	paged := len(links) == 0 && feed.Follow.Mode == "" && mayBeWordPress(first)
 	stopped := ""
 	for paged || len(links) > 0 {
 		next := wordPressPage(first.URL, len(history.pages)+2)
@@ -42,7 +41,7 @@ func (s feedSource) readArchive(ctx context.Context, feed storage.Feed, first ru
 			continue
 		}
 		visited[next] = true
-		current, err := s.env.Get(ctx, run.Task(next, fetch.ToFindFeeds, filters.Feed), run.AddressOf(feed))
+		current, err := s.getOlder(ctx, feed, next)
 		if err != nil {
 			stopped = "interrupted; `add --backfill` again reads the rest"
 			break
@@ -54,8 +53,8 @@ func (s feedSource) readArchive(ctx context.Context, feed storage.Feed, first ru
 			}
 			break
 		}
-		if !noteEntries(seen, current.Feed.Entries) && paged {
-			break // The server ignores the parameter.
+		if !noteEntries(seen, current.Feed.Entries) && (paged || feed.Follow.Mode != "") {
+			break // The server ignores the parameter, or repeats its last page.
 		}
 		history.pages, links = append(history.pages, current.Feed.Entries), append(links, olderPages(current)...)
 		if size += Size(current.Feed); size > maxArchiveBytes || len(history.pages) == maxArchivePages {

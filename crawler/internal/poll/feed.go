@@ -27,6 +27,7 @@ type feedSource struct{ settings }
 func (s feedSource) Fetch(ctx context.Context, feed storage.Feed) (update, error) {
 	task := run.Task(feed.URL, fetch.ToFindFeeds, filters.Feed)
 	task.IgnoreRobots, task.FailedBefore = feed.IgnoreRobots, feed.Polling.Failures > 0
+	task.KeepBody = feed.Format == "" // It may prove to be a list page.
 	if !s.refetch && !s.backfill {
 		AskIfChanged(&task.Request, feed.Polling, s.env.Rules.Settings.Strict)
 	}
@@ -50,6 +51,9 @@ func (s feedSource) Fetch(ctx context.Context, feed storage.Feed) (update, error
 			a = found[0].Answer
 		} else if thorough && !failure.Transient() {
 			if u, ok, err := sitemapSource(s).follow(ctx, feed, start); ok || err != nil {
+				return u, err
+			}
+			if u, ok, err := listSource(s).follow(ctx, feed, start); ok || err != nil {
 				return u, err
 			}
 			a.Detail += "; found no feed or sitemap of its site"

@@ -59,7 +59,7 @@ func move(tx *storage.Tx, feed storage.Feed, address string) storage.Feed {
 }
 
 func successStatus(f storage.Feed) storage.PollStatus {
-	if f.Polling.Entries+f.Polling.Rejected == 0 {
+	if f.Polling.Entries+f.Polling.Rejected == 0 && f.Follow.Mode != storage.FollowChanges {
 		return storage.PollEmpty
 	}
 	return storage.PollOK

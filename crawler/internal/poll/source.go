@@ -30,9 +30,14 @@ type settings struct {
 	adding, refetch, fullText, backfill bool
 }
 
-// sourceOf chooses by the format in which a subscription was last read.
+// sourceOf chooses by what the user asked for, or else by the format in which a subscription was last read.
 func (s settings) sourceOf(feed storage.Feed) Source {
-	if feed.Format == sitemapFormat {
+	switch {
+	case feed.Follow.Mode == storage.FollowList:
+		return listSource{s}
+	case feed.Follow.Mode == storage.FollowChanges:
+		return watchSource{s}
+	case feed.Format == sitemapFormat:
 		return sitemapSource{s}
 	}
 	return feedSource{s}

@@ -21,6 +21,8 @@ type Subscription struct {
 	FullText     bool
 	IgnoreRobots bool
 	Untrusted    bool
+	Follow       storage.Follow
+	Imported     bool
 }
 
 // subscribeAll returns the feeds of the subscriptions, each once, and which of them are new.
@@ -28,6 +30,9 @@ func subscribeAll(ctx context.Context, env *run.Env, subscriptions []Subscriptio
 	addresses := make([]run.Address, len(subscriptions))
 	for i, s := range subscriptions {
 		if addresses[i], err = run.ParseAddress(s.URL); err != nil {
+			return nil, nil, err
+		}
+		if err := CheckFollow(s.Follow); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -58,11 +63,16 @@ type subscribeMode struct {
 }
 
 func subscribe(tx *storage.Tx, s Subscription, address run.Address, mode subscribeMode) (feed storage.Feed, wasSubscribed bool) {
+	if s.Follow.Mode != "" {
+		tx.SeparatePage(address.URL)
+	}
 	feed, known := tx.Feed(address.URL)
 	before := feed
 	if !known {
 		feed.URL = address.URL
 	}
+	feed.SetFollow(s.Follow)
+	feed.Imported = s.Imported && (feed.Imported || !known)
 	if mode.replace {
 		feed.Name, feed.Color, feed.Tags, feed.Hidden = "", "", nil, false
 	}

@@ -49,6 +49,7 @@ func (s *site) importOPML(w http.ResponseWriter, r *request.Request) error {
 	options := crawler.AddOptions{NoFetch: true}
 	for _, entry := range list.Entries {
 		subscription := crawler.Subscription{URL: entry.URL, Name: entry.Name, Color: entry.Color, Tags: entry.Tags, Untrusted: true}
+		subscription.FullText, subscription.Follow, subscription.Imported = entry.FullText, entry.Follow, true
 		if entry.Hidden {
 			subscription.Hidden = &entry.Hidden
 		}
