@@ -51,7 +51,7 @@ func (b *builder) begin(ctx context.Context) error {
 }
 
 func (b *builder) catchUp(ctx context.Context) error {
-	fromNothing := b.state.Lengths.Records == 0
+	wasEmpty := b.state.Lengths.Records == 0
 	if b.total == 0 {
 		return b.commit(nil) // Even the index of an empty database has a state.
 	}
@@ -62,12 +62,12 @@ func (b *builder) catchUp(ctx context.Context) error {
 	if err := b.follow(ctx, pageLog, &b.state.Pages, b.goal.LastPageChange); err != nil {
 		return err
 	}
-	if !fromNothing {
+	if !wasEmpty {
 		if err := b.checkCount(ctx); err != nil {
 			return err
 		}
 	}
-	return b.engine.settle(ctx)
+	return b.engine.waitForMerge(ctx)
 }
 
 // follow indexes a log's changes, at least up to a Seq.
@@ -84,7 +84,7 @@ func (b *builder) follow(ctx context.Context, log changeLog, at *place, goal uin
 			if records[i], err = c.record(); err != nil {
 				return err
 			}
-			*at = place{c.Seq, c.witness}
+			*at = place{c.Seq, c.changeID}
 		}
 		if !more {
 			at.Seq = max(at.Seq, goal) // The log leaves out a page that came and went.
@@ -129,7 +129,7 @@ func (b *builder) report() {
 }
 
 // checkCount compares the numbers of records, unless the database has moved on.
-// They differ if it has had another history that no witness showed.
+// They differ if it has had another history that no changeID showed.
 func (b *builder) checkCount(ctx context.Context) error {
 	stats, err := b.source.Stats()
 	if err != nil || b.state.behind(stats) > 0 {

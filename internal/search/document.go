@@ -60,7 +60,7 @@ func batchOf(records []record, tokenizers []*tokenizer, totals *lengths) *index.
 	return batch
 }
 
-// analyzed is a field whose tokens are known already, in the guise of its analyzer.
+// analyzed is a field whose tokens are known already, and that acts as its own analyzer.
 type analyzed []analysis.Token
 
 // analyze leaves out the tokens' offsets, which would only make the index

@@ -17,7 +17,7 @@ import (
 
 const stateKey = "state"
 
-// errUnusable means that the index must be built afresh.
+// errUnusable means that the index must be built again.
 var errUnusable = errors.New("unusable")
 
 func unusable(why string) error { return fmt.Errorf("%w: %s", errUnusable, why) }
@@ -93,7 +93,7 @@ func (e *engine) watch(call func() error) error {
 	const checkEvery, graceChecks = 100 * time.Millisecond, 20
 	returned := make(chan error, 1)
 	go func() {
-		// A full disk is no reason to start afresh, so only a panic counts as damage.
+		// A full disk is no reason to start again, so only a panic counts as damage.
 		var err error
 		damage := e.guard(func() error {
 			err = call()
@@ -157,9 +157,9 @@ func (e *engine) commit(batch *index.Batch, s state) error {
 	return e.watch(func() error { return e.store.Batch(batch) })
 }
 
-// settle waits for the merging of small segments. Closing the store would
+// waitForMerge waits for the merging of small segments. Closing the store would
 // abandon it, and each update would leave searches a little slower.
-func (e *engine) settle(ctx context.Context) error {
+func (e *engine) waitForMerge(ctx context.Context) error {
 	const longestMerge, checkEvery = 10 * time.Minute, 100 * time.Millisecond
 	// ForceMerge returns only on success or when the store closes: it retries a full disk for ever.
 	merged := make(chan error, 1)

@@ -14,12 +14,12 @@ import (
 	"path/filepath"
 )
 
-// A folder is where an index lives. It holds a lock file, bleve's files, and a seal.
+// A folder is where an index lives. It holds a lock file, bleve's files, and a manifest.
 type folder string
 
-func (f folder) lockPath() string  { return filepath.Join(string(f), "lock") }
-func (f folder) storePath() string { return filepath.Join(string(f), "bleve") }
-func (f folder) sealPath() string  { return filepath.Join(string(f), "seal.json") }
+func (f folder) lockPath() string     { return filepath.Join(string(f), "lock") }
+func (f folder) storePath() string    { return filepath.Join(string(f), "bleve") }
+func (f folder) manifestPath() string { return filepath.Join(string(f), "seal.json") }
 
 // folderFor makes the index's folder beside a database or, if that cannot be
 // written, in the user's cache.
@@ -28,8 +28,8 @@ func folderFor(database string) (folder, error) {
 		database = resolved
 	}
 	beside := folder(database + ".index")
-	refusal := beside.create()
-	if refusal == nil {
+	besideErr := beside.create()
+	if besideErr == nil {
 		return beside, nil
 	}
 	cache, err := os.UserCacheDir()
@@ -40,7 +40,7 @@ func folderFor(database string) (folder, error) {
 			return elsewhere, nil
 		}
 	}
-	return "", fmt.Errorf("the search index can be written neither beside the database (%w) nor in the user's cache folder (%w)", refusal, err)
+	return "", fmt.Errorf("the search index can be written neither beside the database (%w) nor in the user's cache folder (%w)", besideErr, err)
 }
 
 func (f folder) create() error {
@@ -54,10 +54,10 @@ func (f folder) create() error {
 	return lock.Close()
 }
 
-// A seal describes bleve's files as a writer left them. It shows most damage
+// A manifest describes bleve's files as a writer left them. It shows most damage
 // before bleve meets it, and tells whether an update is needed without opening
 // bleve at all. A writer removes it first, so an index without one was interrupted.
-type seal struct {
+type manifest struct {
 	State state
 	Files map[string]stamp
 }
@@ -70,14 +70,14 @@ type stamp struct {
 
 const segmentExtension = ".zap"
 
-// readSeal gives fs.ErrNotExist if there is no seal, and errUnusable if it is broken.
-func (f folder) readSeal() (s seal, _ error) {
-	encoded, err := os.ReadFile(f.sealPath())
+// readManifest gives fs.ErrNotExist if there is no manifest, and errUnusable if it is broken.
+func (f folder) readManifest() (s manifest, _ error) {
+	encoded, err := os.ReadFile(f.manifestPath())
 	if errors.Is(err, fs.ErrNotExist) {
 		return s, err
 	}
 	if err != nil || json.Unmarshal(encoded, &s) != nil {
-		return s, unusable("its seal is unreadable")
+		return s, unusable("its manifest is unreadable")
 	}
 	if files, err := f.stamps(); err != nil || !maps.Equal(files, s.Files) {
 		return s, unusable("its files have been changed")
@@ -85,7 +85,7 @@ func (f folder) readSeal() (s seal, _ error) {
 	return s, nil
 }
 
-func (f folder) writeSeal(s seal) (err error) {
+func (f folder) writeManifest(s manifest) (err error) {
 	if s.Files, err = f.stamps(); err != nil {
 		return err
 	}
@@ -93,11 +93,11 @@ func (f folder) writeSeal(s seal) (err error) {
 	if err != nil {
 		return err
 	}
-	draft := f.sealPath() + ".new"
+	draft := f.manifestPath() + ".new"
 	if err := os.WriteFile(draft, encoded, 0o600); err != nil {
 		return err
 	}
-	return os.Rename(draft, f.sealPath())
+	return os.Rename(draft, f.manifestPath())
 }
 
 func (f folder) stamps() (map[string]stamp, error) {
@@ -131,23 +131,23 @@ func (f folder) wipe() error {
 	if err := os.Rename(f.storePath(), aside); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return errors.Join(os.RemoveAll(f.sealPath()), os.RemoveAll(aside))
+	return errors.Join(os.RemoveAll(f.manifestPath()), os.RemoveAll(aside))
 }
 
-// unsoundSegments returns the segments that fail their checksums, which bleve
+// corruptSegments returns the segments that fail their checksums, which bleve
 // writes but never compares.
-func (f folder) unsoundSegments() (paths []string) {
+func (f folder) corruptSegments() (paths []string) {
 	entries, _ := os.ReadDir(f.storePath()) // Opening the store reports what matters.
 	for _, entry := range entries {
-		if path := filepath.Join(f.storePath(), entry.Name()); filepath.Ext(path) == segmentExtension && !isSound(path) {
+		if path := filepath.Join(f.storePath(), entry.Name()); filepath.Ext(path) == segmentExtension && !hasValidChecksum(path) {
 			paths = append(paths, path)
 		}
 	}
 	return paths
 }
 
-// isSound reports whether a file ends with the CRC-32 of the rest of it.
-func isSound(path string) bool {
+// hasValidChecksum reports whether a file ends with the CRC-32 of the rest of it.
+func hasValidChecksum(path string) bool {
 	file, err := os.Open(path)
 	if err != nil {
 		return false

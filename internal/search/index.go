@@ -15,8 +15,8 @@ import (
 
 const (
 	lockRetry = 10 * time.Millisecond
-	// lockPatience allows for another process that is indexing a large database.
-	lockPatience = time.Hour
+	// lockWait allows for another process that is indexing a large database.
+	lockWait = time.Hour
 )
 
 var errClosed = errors.New("the search index is closed")
@@ -78,19 +78,19 @@ func (x *Index) enter(ctx context.Context) (_ context.Context, leave func(), _ e
 	}, nil
 }
 
-// read gives use a snapshot, and mends the index if that takes it.
+// read gives use a snapshot, and repairs the index if need be.
 func (x *Index) read(ctx context.Context, use func(snapshot) error) error {
 	f, err := folderFor(x.database)
 	if err != nil {
 		return err
 	}
 	// An interrupted index is resumed, and may only then prove damaged.
-	for mended := 0; ; mended++ {
+	for repairs := 0; ; repairs++ {
 		err := await(ctx, f, func() (bool, error) { return x.tryRead(ctx, f, use) })
 		damaged := errors.Is(err, errUnusable)
 		if !damaged && !errors.Is(err, errUnbuilt) {
 			return err
-		} else if mended == 2 {
+		} else if repairs == 2 {
 			return f.explain(err)
 		}
 		if err := x.update(ctx, f, damaged, nil); err != nil {
@@ -115,12 +115,12 @@ func (x *Index) tryRead(ctx context.Context, f folder, use func(snapshot) error)
 		return false, err
 	}
 	defer func() { _ = lock.Close() }()
-	sealed, err := f.readSeal()
+	saved, err := f.readManifest()
 	if err == nil {
-		_, err = sealed.State.check(ctx, x.source)
+		_, err = saved.State.check(ctx, x.source)
 	}
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errUnusable) {
-		return true, errUnbuilt // An update sees as much for itself, unless another has mended it by then.
+		return true, errUnbuilt // An update sees as much for itself, unless another has repaired it by then.
 	} else if err != nil {
 		return true, err
 	}
@@ -129,7 +129,7 @@ func (x *Index) tryRead(ctx context.Context, f folder, use func(snapshot) error)
 		return true, err
 	}
 	err = e.view(ctx, func(s snapshot) error {
-		if s.state != sealed.State {
+		if s.state != saved.State {
 			return errors.New("it has lost its latest changes")
 		}
 		return use(s)
@@ -145,7 +145,7 @@ func (x *Index) share(writer *engine) {
 
 // await repeats an attempt that needs the folder's lock, until it is done or fails.
 func await(ctx context.Context, f folder, attempt func() (done bool, _ error)) error {
-	for deadline := time.Now().Add(lockPatience); time.Now().Before(deadline); {
+	for deadline := time.Now().Add(lockWait); time.Now().Before(deadline); {
 		if done, err := attempt(); done || err != nil {
 			return err
 		}

@@ -3,156 +3,155 @@ package search
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 
-	"github.com/bits-and-blooms/bitset"
-	"golang.org/x/sync/errgroup"
+	bleve "github.com/blevesearch/bleve/v2/search"
+	"github.com/blevesearch/bleve/v2/search/collector"
+	"github.com/blevesearch/bleve/v2/search/searcher"
+	index "github.com/blevesearch/bleve_index_api"
 )
 
-// Ranking is BM25 over the postings that bleve keeps. Its own searchers take a
-// field's average length from the size of its dictionary, and build a map of
-// locations for every record that might hold a phrase.
-const (
-	saturation  = 1.2  // BM25's k1
-	lengthBias  = 0.75 // BM25's b
-	titleWeight = 3
-)
-
-// A matcher is a cursor over the records that have a clause in the title or the text.
-type matcher struct {
-	title, text *phrase
-	// rarity is BM25's inverse document frequency.
-	rarity float64
-}
-
-func (m matcher) seek(from docNumber) docNumber { return min(m.title.seek(from), m.text.seek(from)) }
-
-func (m matcher) score(doc docNumber, lengths lengths) float64 {
-	inField := func(p *phrase, total int64) float64 {
-		if p.at != doc {
-			return 0
-		}
-		times, average := float64(p.times), float64(max(total, 1))/float64(max(lengths.Records, 1))
-		return times * (saturation + 1) / (times + saturation*(1-lengthBias+lengthBias*p.length()/average))
-	}
-	return m.rarity * (titleWeight*inField(m.title, lengths.Titles) + inField(m.text, lengths.Texts))
-}
-
-func (w *walk) matcher(c clause, records uint64) matcher {
-	m := matcher{title: w.phrase(titleField, c), text: w.phrase(textField, c)}
-	having := float64(min(max(m.title.terms[0].count, m.text.terms[0].count), records))
-	m.rarity = math.Log(1 + (float64(records)-having+0.5)/(having+0.5))
-	return m
-}
-
-// labelled returns the records that have any of some labels.
-func (w *walk) labelled(labels []string) *bitset.BitSet {
-	var set bitset.BitSet
-	for _, label := range labels {
-		records := w.postings(labelField, label, false)
-		for doc := records.seek(1); doc != exhausted; doc = records.seek(doc + 1) {
-			set.Set(uint(doc))
-		}
-	}
-	return &set
-}
-
-// admitter returns the test of whether a record is in a scope.
-func (w *walk) admitter(s scope) func(docNumber) bool {
-	refused := w.labelled(s.refused)
-	if len(s.required) == 0 {
-		return func(doc docNumber) bool { return !refused.Test(uint(doc)) }
-	}
-	admitted := w.labelled(s.required[0]).Difference(refused)
-	for _, group := range s.required[1:] {
-		admitted.InPlaceIntersection(w.labelled(group))
-	}
-	return func(doc docNumber) bool { return admitted.Test(uint(doc)) }
-}
-
-type match struct {
-	doc   docNumber
-	score float64
-}
+const titleWeight = 3
 
 // rank returns hits that have only their identity and score.
-func (s snapshot) rank(ctx context.Context, clauses []clause, scope scope, offset, limit int) (Results, error) {
-	matches, err := s.matches(ctx, clauses, scope)
-	if err != nil {
+func (s snapshot) rank(ctx context.Context, query expression, scope scope, offset, limit int) (Results, error) {
+	records, err := s.reader.DocCount()
+	if err != nil || records == 0 {
 		return Results{}, err
 	}
-	slices.SortFunc(matches, func(a, b match) int {
-		if a.score == b.score {
-			return cmp.Compare(b.doc, a.doc)
-		}
-		return cmp.Compare(b.score, a.score)
+	// Left to itself, bleve takes a field's average length from the size of its dictionary.
+	totals := s.state.Lengths
+	scaled := func(tokens int64) int { return max(int(float64(tokens)/float64(totals.Records)*float64(records)), 1) }
+	ctx = context.WithValue(ctx, bleve.BM25StatsKey, &bleve.BM25Stats{
+		DocCount:         float64(records),
+		FieldCardinality: map[string]int{titleField: scaled(totals.Titles), textField: scaled(totals.Texts), labelField: 1},
 	})
-	results := Results{Total: len(matches)}
-	matches = matches[min(offset, len(matches)):]
-	for _, m := range matches[:min(limit, len(matches))] {
-		id, err := s.reader.ExternalID(m.doc.internal(nil))
+	ctx = context.WithValue(ctx, bleve.GetScoringModelCallbackKey, bleve.GetScoringModelCallbackFn(func() string { return index.BM25Scoring }))
+
+	b := searchers{ctx: ctx, reader: s.reader}
+	root := b.query(query, scope)
+	if b.err != nil {
+		return Results{}, b.err
+	}
+	top := collector.NewTopNCollector(min(limit, int(records)), min(offset, int(records)), bleve.SortOrder{&bleve.SortScore{Desc: true}})
+	if err := cmp.Or(top.Collect(ctx, root, s.reader), root.Close()); err != nil {
+		return Results{}, err
+	}
+	results := Results{Total: int(top.Total())}
+	for _, match := range top.Results() {
+		hit, err := hitOf(match.ID)
 		if err != nil {
 			return Results{}, err
 		}
-		hit, err := hitOf(id)
-		if err != nil {
-			return Results{}, err
-		}
-		hit.Score = m.score
+		hit.Score = match.Score
 		results.Hits = append(results.Hits, hit)
 	}
 	return results, nil
 }
 
-// matches shares the records among the processors, since a phrase of common
-// words means decoding their positions in most of them.
-func (s snapshot) matches(ctx context.Context, clauses []clause, scope scope) ([]match, error) {
-	records, err := s.reader.DocCount()
-	if err != nil {
-		return nil, err
-	}
-	whole := &walk{ctx: ctx, reader: s.reader, end: exhausted}
-	admits := whole.admitter(scope)
-	found := make([][]match, min(uint64(parallelism()), records))
-	var walks errgroup.Group
-	for i := range found {
-		share := docNumber(records) / docNumber(len(found))
-		start := 1 + docNumber(i)*share
-		w := &walk{ctx: ctx, reader: s.reader, end: start + share}
-		if i == len(found)-1 {
-			w.end = exhausted // Removed records keep their numbers.
-		}
-		walks.Go(func() error {
-			return guard(func() error {
-				found[i] = w.matches(start, clauses, admits, records, s.state.Lengths)
-				return w.err
-			})
-		})
-	}
-	err = walks.Wait()
-	return slices.Concat(found...), cmp.Or(whole.err, err)
+// searchers builds bleve's searchers. After its first error it returns nil ones.
+type searchers struct {
+	ctx    context.Context
+	reader index.IndexReader
+	err    error
 }
 
-func (w *walk) matches(start docNumber, clauses []clause, admits func(docNumber) bool, records uint64, lengths lengths) (matches []match) {
-	var wanted, excluded []matcher
-	for _, c := range clauses {
-		if c.excluded {
-			excluded = append(excluded, w.matcher(c, records))
-		} else {
-			wanted = append(wanted, w.matcher(c, records))
-		}
+func (b *searchers) build(construct func() (bleve.Searcher, error)) (s bleve.Searcher) {
+	if b.err == nil {
+		s, b.err = construct()
 	}
-	slices.SortFunc(wanted, func(a, b matcher) int { return cmp.Compare(b.rarity, a.rarity) })
-	for doc := seekAll(wanted, start); doc != exhausted; doc = seekAll(wanted, doc+1) {
-		if !admits(doc) || slices.ContainsFunc(excluded, func(m matcher) bool { return m.seek(doc) == doc }) {
-			continue
-		}
-		found := match{doc: doc}
-		for _, m := range wanted {
-			found.score += m.score(doc, lengths)
-		}
-		matches = append(matches, found)
+	return s
+}
+
+func (b *searchers) query(query expression, scope scope) bleve.Searcher {
+	var must []bleve.Searcher
+	for _, group := range query.wanted {
+		must = append(must, b.anyOf(each(group, b.clause)...))
 	}
-	return matches
+	for _, labels := range scope.required {
+		must = append(must, b.anyOf(each(labels, b.label)...))
+	}
+	wanted, unwanted := b.allOf(must), slices.Concat(each(query.excluded, b.clause), each(scope.refused, b.label))
+	if len(unwanted) == 0 {
+		return wanted
+	}
+	mustNot := b.anyOf(unwanted...)
+	return b.build(func() (bleve.Searcher, error) {
+		return searcher.NewBooleanSearcher(b.ctx, b.reader, wanted, nil, mustNot, bleve.SearcherOptions{})
+	})
+}
+
+func (b *searchers) clause(c clause) bleve.Searcher {
+	return b.allOf(each(c.phrases, func(p phrase) bleve.Searcher {
+		if c.titleOnly {
+			return b.phrase(p, titleField, titleWeight)
+		}
+		return b.anyOf(b.phrase(p, titleField, titleWeight), b.phrase(p, textField, 1))
+	}))
+}
+
+// phrase checks the terms' positions itself. bleve's phrase searcher builds maps
+// for every record that has the terms, which is several times slower.
+func (b *searchers) phrase(p phrase, field string, boost float64) bleve.Searcher {
+	terms := b.allOf(each(p, func(t token) bleve.Searcher {
+		return b.term(t.term, field, boost, bleve.SearcherOptions{IncludeTermVectors: len(p) > 1})
+	}))
+	if len(p) == 1 || b.err != nil {
+		return terms
+	}
+	positions := make([][]int, len(p))
+	return searcher.NewFilteringSearcher(b.ctx, terms, func(_ *bleve.SearchContext, match *bleve.DocumentMatch) bool {
+		// For each term, where the phrase would have to start.
+		for i, t := range p {
+			positions[i] = positions[i][:0]
+			for j := range match.FieldTermLocations {
+				if at := &match.FieldTermLocations[j]; at.Term == t.term {
+					positions[i] = append(positions[i], int(at.Location.Pos)-t.position)
+				}
+			}
+			slices.Sort(positions[i])
+		}
+		match.FieldTermLocations = match.FieldTermLocations[:0]
+		return slices.ContainsFunc(positions[0], func(start int) bool {
+			return !slices.ContainsFunc(positions[1:], func(starts []int) bool {
+				_, found := slices.BinarySearch(starts, start)
+				return !found
+			})
+		})
+	})
+}
+
+func (b *searchers) term(term, field string, boost float64, options bleve.SearcherOptions) bleve.Searcher {
+	return b.build(func() (bleve.Searcher, error) {
+		return searcher.NewTermSearcher(b.ctx, b.reader, term, field, boost, options)
+	})
+}
+
+func (b *searchers) label(label string) bleve.Searcher {
+	return b.term(label, labelField, 0, bleve.SearcherOptions{Score: "none"})
+}
+
+func (b *searchers) allOf(parts []bleve.Searcher) bleve.Searcher {
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	return b.build(func() (bleve.Searcher, error) {
+		return searcher.NewConjunctionSearcher(b.ctx, b.reader, parts, bleve.SearcherOptions{})
+	})
+}
+
+func (b *searchers) anyOf(parts ...bleve.Searcher) bleve.Searcher {
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	return b.build(func() (bleve.Searcher, error) {
+		return searcher.NewDisjunctionSearcher(b.ctx, b.reader, parts, 0, bleve.SearcherOptions{})
+	})
+}
+
+func each[T any](values []T, build func(T) bleve.Searcher) (built []bleve.Searcher) {
+	for _, value := range values {
+		built = append(built, build(value))
+	}
+	return built
 }

@@ -2,7 +2,7 @@
 //
 // Its index is a bleve index in a folder beside the database. It is derived
 // data: it holds no text, follows the database's logs of changes, and is built
-// afresh whenever it cannot be trusted. docs/search.md is the manual.
+// rebuild whenever it cannot be trusted. docs/search.md is the manual.
 package search
 
 import (
@@ -44,8 +44,8 @@ const (
 
 // A Query says what to find.
 type Query struct {
-	// Text holds words and "phrases", all of which must occur, and
-	// -exclusions, none of which may.
+	// Text holds words and "phrases", all of which must occur, and -exclusions,
+	// none of which may. OR joins alternatives, and title: limits one to titles.
 	Text string
 	// Kind is empty for both kinds.
 	Kind Kind
@@ -89,7 +89,7 @@ type Fragment struct {
 // the index is missing or proves damaged, Search builds it first. If q.Feed is
 // unknown, the error is [storage.ErrNotFound].
 func (x *Index) Search(ctx context.Context, q Query) (Results, error) {
-	clauses, err := q.parse()
+	query, err := q.parse()
 	if err != nil {
 		return Results{}, err
 	}
@@ -104,17 +104,17 @@ func (x *Index) Search(ctx context.Context, q Query) (Results, error) {
 	}
 	var results Results
 	err = x.read(ctx, func(s snapshot) (err error) {
-		results, err = s.rank(ctx, clauses, scope, q.Offset, cmp.Or(q.Limit, DefaultLimit))
+		results, err = s.rank(ctx, query, scope, q.Offset, cmp.Or(q.Limit, DefaultLimit))
 		return err
 	})
 	if err != nil {
 		return Results{}, err
 	}
-	return x.describe(ctx, results, clauses)
+	return x.describe(ctx, results, query.phrases())
 }
 
 // describe fills in hits from the database, and drops those that have left it.
-func (x *Index) describe(ctx context.Context, ranked Results, clauses []clause) (Results, error) {
+func (x *Index) describe(ctx context.Context, ranked Results, phrases []phrase) (Results, error) {
 	results, words := Results{Total: ranked.Total}, newTokenizer()
 	for _, hit := range ranked.Hits {
 		if ctx.Err() != nil {
@@ -128,7 +128,7 @@ func (x *Index) describe(ctx context.Context, ranked Results, clauses []clause) 
 			return Results{}, err
 		}
 		hit.URL, hit.Title = doc.url, doc.title
-		hit.Snippet = snippet(words, cmp.Or(doc.text(), doc.title), clauses)
+		hit.Snippet = snippet(words, cmp.Or(doc.text(), doc.title), phrases)
 		results.Hits = append(results.Hits, hit)
 	}
 	return results, nil

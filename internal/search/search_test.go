@@ -97,6 +97,7 @@ func TestBadQueriesNameTheirFault(t *testing.T) {
 		{Text: ` ?! - "" `}:                 "no word",
 		{Text: `a "b c`}:                    `"b c has no closing quote`,
 		{Text: `-a -"b c"`}:                 "only excludes",
+		{Text: "a OR -b"}:                   "OR cannot",
 		{Text: "\xff"}:                      "UTF-8",
 		{Text: strings.Repeat("a", 501)}:    "longer than 500",
 		{Text: "a", Kind: "feed"}:           `"feed"`,
@@ -109,7 +110,7 @@ func TestBadQueriesNameTheirFault(t *testing.T) {
 	}
 }
 
-// The cursors must agree with a plain scan, over many segments and after edits.
+// Search and Matcher must agree with a plain scan, over many segments and after edits.
 func TestSearchAgreesWithAScan(t *testing.T) {
 	l, random := newLab(t), rand.New(rand.NewPCG(1, 2))
 	words := func(most int) string {
@@ -129,17 +130,19 @@ func TestSearchAgreesWithAScan(t *testing.T) {
 		}
 		l.ingest(labFeed, entries...)
 		for range 25 {
-			first, second, excluded := words(3), words(1), words(2)
+			first, second, other, excluded := words(3), words(1), words(1), words(2)
 			var want []string
 			for _, entry := range stored {
 				has := func(phrase string) bool {
 					return strings.Contains(" "+entry.Title+" | "+entry.Content+" ", " "+phrase+" ")
 				}
-				if has(first) && has(second) && !has(excluded) {
+				if has(first) && (has(second) || strings.Contains(entry.Title+" ", " "+other+" ")) && !has(excluded) {
 					want = append(want, entry.Title)
 				}
 			}
-			l.finds(Query{Text: fmt.Sprintf("%q %s -%q", first, second, excluded), Limit: len(stored)}, want...)
+			query := fmt.Sprintf("%q %s OR title:%s -%q", first, second, other, excluded)
+			l.finds(Query{Text: query, Limit: len(stored)}, want...)
+			l.matches(query, want...)
 		}
 	}
 }
@@ -154,8 +157,8 @@ func TestSnippets(t *testing.T) {
 		{filler + "last", "last", "…filler filler"},
 		{filler, "absent", "filler filler…"},
 	} {
-		clauses, err := parseText(c.query)
-		if got := marked(snippet(newTokenizer(), c.text, clauses)); err != nil || !strings.Contains(got, c.want) || len(got) > 2*snippetLength {
+		query, err := parseText(c.query)
+		if got := marked(snippet(newTokenizer(), c.text, query.phrases())); err != nil || !strings.Contains(got, c.want) || len(got) > 2*snippetLength {
 			t.Errorf("%q gave %q, %v; want %q in it", c.query, got, err, c.want)
 		}
 	}
@@ -167,14 +170,56 @@ func FuzzTextFindsItself(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if clauses, err := (Query{Text: text}).parse(); err == nil {
-			if got := marked(snippet(newTokenizer(), text, clauses)); !utf8.ValidString(got) || strings.Contains(got, "\n") {
+		if query, err := (Query{Text: text}).parse(); err == nil {
+			if got := marked(snippet(newTokenizer(), text, query.phrases())); !utf8.ValidString(got) || strings.Contains(got, "\n") {
 				t.Errorf("the snippet of %q is %q", text, got)
 			}
 		}
 		line := strings.Join(strings.Fields(text), " ")
-		if tokens := narrowest(newTokenizer(), text); len(tokens) > 0 && len(findSpans(newTokenizer(), line, []clause{{tokens: tokens}})) == 0 {
+		if tokens := phraseOf(newTokenizer(), text); len(tokens) > 0 && len(findSpans(newTokenizer(), line, []phrase{tokens})) == 0 {
 			t.Errorf("%q does not find itself", line)
 		}
 	})
+}
+
+func TestORTitleAndMixedScripts(t *testing.T) {
+	l := newLab(t)
+	l.ingest(labFeed, post("pear", "jam"), post("plum", "jam or pear"), post("fig tree", "用Python写爬虫"), post("第2章", "Python 第3章 2"))
+	for query, want := range map[string][]string{
+		"plum OR fig":                   {"plum", "fig tree"},
+		"jam plum OR fig":               {"plum"},
+		`"fig tree" OR plum OR none`:    {"plum", "fig tree"},
+		"pear or":                       {"plum"},
+		"jam OR":                        {"plum"},
+		`jam "OR" pear`:                 {"plum"},
+		"title:pear":                    {"pear"},
+		"Title: pears":                  {"pear"},
+		"jam -title:pear":               {"plum"},
+		`title:"fig tree" OR title:第2章`: {"fig tree", "第2章"},
+		"title:jam":                     nil,
+		"Python爬虫":                      {"fig tree"},
+		`"Python爬虫"`:                    nil,
+		"python -Python爬虫":              {"第2章"},
+		"第2章 -title:第2章":                nil,
+	} {
+		l.finds(Query{Text: query}, want...)
+		l.matches(query, want...)
+	}
+	l.matches("-jam", "fig tree", "第2章")
+}
+
+// matches is finds for a Matcher.
+func (l *lab) matches(query string, want ...string) {
+	l.t.Helper()
+	matcher, err := NewMatcher(query)
+	l.must(err)
+	var got []string
+	for item, err := range l.db.Items(l.t.Context(), storage.ItemQuery{}) {
+		if l.must(err); matcher.Matches(item) {
+			got = append(got, item.Title)
+		}
+	}
+	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+		l.t.Errorf("%q matches %q, want %q", query, got, want)
+	}
 }

@@ -16,12 +16,12 @@ const (
 	snippetSlack = 24
 )
 
-// A span is where a text has one of the clauses.
-type span struct{ start, end, clause int }
+// A span is where a text has one of the phrases.
+type span struct{ start, end, phrase int }
 
-// snippet returns the part of a text that has the most clauses, or else its start.
-func snippet(words *tokenizer, text string, clauses []clause) (fragments []Fragment) {
-	spans := findSpans(words, text, clauses)
+// snippet returns the part of a text that has the most phrases, or else its start.
+func snippet(words *tokenizer, text string, phrases []phrase) (fragments []Fragment) {
+	spans := findSpans(words, text, phrases)
 	start, end := 0, snippetLength
 	if len(spans) > 0 {
 		best := densest(spans)
@@ -58,54 +58,63 @@ func snippet(words *tokenizer, text string, clauses []clause) (fragments []Fragm
 	return fragments
 }
 
-// findSpans returns the places of the clauses that are not excluded, in order.
-func findSpans(words *tokenizer, text string, clauses []clause) (spans []span) {
-	places := map[string][]token{}
-	for _, c := range clauses {
-		for _, t := range c.tokens {
-			places[t.term] = nil
-		}
+// places holds the tokens of a text that some phrases need, by their terms.
+type places map[string][]token
+
+func findPlaces(words *tokenizer, text string, phrases []phrase) places {
+	found := places{}
+	for _, t := range slices.Concat(phrases...) {
+		found[t.term] = nil
 	}
 	for t := range words.tokens(text) {
-		if earlier, wanted := places[t.term]; wanted {
-			places[t.term] = append(earlier, t)
+		if earlier, wanted := found[t.term]; wanted {
+			found[t.term] = append(earlier, t)
 		}
 	}
-	for i, c := range clauses {
-		if c.excluded {
-			continue
-		}
-	candidates:
-		for _, first := range places[c.tokens[0].term] {
-			end := first.end
-			for _, t := range c.tokens[1:] {
-				at, found := slices.BinarySearchFunc(places[t.term], first.position+t.position, func(t token, position int) int {
-					return cmp.Compare(t.position, position)
-				})
-				if !found {
-					continue candidates
-				}
-				end = max(end, places[t.term][at].end)
+	return found
+}
+
+// spans returns where a phrase occurs, labelled with its number.
+func (found places) spans(p phrase, number int) (spans []span) {
+candidates:
+	for _, first := range found[p[0].term] {
+		end := first.end
+		for _, t := range p[1:] {
+			at, ok := slices.BinarySearchFunc(found[t.term], first.position+t.position, func(t token, position int) int {
+				return cmp.Compare(t.position, position)
+			})
+			if !ok {
+				continue candidates
 			}
-			spans = append(spans, span{first.start, end, i})
+			end = max(end, found[t.term][at].end)
 		}
+		spans = append(spans, span{first.start, end, number})
+	}
+	return spans
+}
+
+// findSpans returns where the phrases occur, in order.
+func findSpans(words *tokenizer, text string, phrases []phrase) (spans []span) {
+	found := findPlaces(words, text, phrases)
+	for i, p := range phrases {
+		spans = append(spans, found.spans(p, i)...)
 	}
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	return spans
 }
 
-// densest returns the first span that has the most different clauses close after it.
+// densest returns the first span that has the most different phrases close after it.
 func densest(spans []span) (best span) {
 	near, most, next := map[int]int{}, 0, 0
 	for _, s := range spans {
 		for ; next < len(spans) && spans[next].start < s.start+snippetLength-snippetLead; next++ {
-			near[spans[next].clause]++
+			near[spans[next].phrase]++
 		}
 		if len(near) > most {
 			best, most = s, len(near)
 		}
-		if near[s.clause]--; near[s.clause] == 0 {
-			delete(near, s.clause)
+		if near[s.phrase]--; near[s.phrase] == 0 {
+			delete(near, s.phrase)
 		}
 	}
 	return best

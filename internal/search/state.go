@@ -23,20 +23,20 @@ type state struct {
 // A place is how far the index has followed one of the database's logs.
 type place struct {
 	Seq uint64
-	// Witness is the last change that was indexed.
-	Witness witness
+	// Last is the last change that was indexed.
+	Last changeID `json:"Witness"`
 }
 
-// A witness tells a change from another that has the same Seq, as one does
+// A changeID tells a change from another that has the same Seq, as one does
 // after a backup has been restored and used.
-type witness struct {
+type changeID struct {
 	Seq    uint64
 	Digest uint32
 }
 
 // A change is an entry in the log of items or of pages.
 type change struct {
-	witness
+	changeID
 	// size is the length of the markup and text behind the record.
 	size int64
 	// record may read the database.
@@ -54,7 +54,7 @@ func itemLog(ctx context.Context, source Source, after uint64) iter.Seq2[change,
 			size := len(item.Title) + len(item.Summary) + len(item.Content) + len(item.Article.Text)
 			r := itemRecord(item)
 			r.removed = c.Removed
-			if !yield(change{witness{c.Seq, digest}, int64(size), func() (record, error) { return r, nil }}, err) {
+			if !yield(change{changeID{c.Seq, digest}, int64(size), func() (record, error) { return r, nil }}, err) {
 				return
 			}
 		}
@@ -75,7 +75,7 @@ func pageLog(ctx context.Context, source Source, after uint64) iter.Seq2[change,
 				}
 				return pageRecord(source, c.Page)
 			}
-			if !yield(change{witness{c.Seq, digest}, c.Page.Size, read}, err) {
+			if !yield(change{changeID{c.Seq, digest}, c.Page.Size, read}, err) {
 				return
 			}
 		}
@@ -101,19 +101,19 @@ func (s state) check(ctx context.Context, source Source) (storage.Stats, error) 
 	case s.Items.Seq > stats.LastItemChange || s.Pages.Seq > stats.LastPageChange:
 		return stats, unusable("it is ahead of the database")
 	}
-	if err := s.Items.Witness.check(ctx, source, itemLog); err != nil {
+	if err := s.Items.Last.check(ctx, source, itemLog); err != nil {
 		return stats, err
 	}
-	return stats, s.Pages.Witness.check(ctx, source, pageLog)
+	return stats, s.Pages.Last.check(ctx, source, pageLog)
 }
 
-func (w witness) check(ctx context.Context, source Source, log changeLog) error {
+func (w changeID) check(ctx context.Context, source Source, log changeLog) error {
 	if w.Seq == 0 {
 		return nil
 	}
 	for c, err := range log(ctx, source, w.Seq-1) {
 		// A change that a later one has replaced is no longer in the log, and proves nothing.
-		if err == nil && c.Seq == w.Seq && c.witness != w {
+		if err == nil && c.Seq == w.Seq && c.changeID != w {
 			return unusable("the database has had another history")
 		}
 		return err

@@ -92,7 +92,7 @@ func (t *tokenizer) tokens(text string) iter.Seq[token] {
 			if !yield(next) {
 				return
 			}
-			if glue, ok := joint(lastClass, gap, class); ok && !yield(token{last.term + glue + next.term, last.position, last.start, next.end, 2}) {
+			if between, ok := joins(lastClass, gap, class); ok && !yield(token{last.term + between + next.term, last.position, last.start, next.end, 2}) {
 				return
 			}
 			if suffix != "" && !yield(token{next.term + suffix, next.position, start, end, 1}) {
@@ -141,8 +141,8 @@ func wordEnding(text string, start, end int) (suffix string, after int) {
 	return "", end
 }
 
-// joint reports whether two units with a gap between them also make a token together.
-func joint(before class, gap string, after class) (glue string, ok bool) {
+// joins reports whether two units with a gap between them also make a token together.
+func joins(before class, gap string, after class) (between string, ok bool) {
 	switch {
 	case before == letter && after == letter:
 		return gap, gap == "." || gap == "_" || gap == "::"

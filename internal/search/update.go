@@ -25,7 +25,7 @@ func (x *Index) Update(ctx context.Context, progress func(done, total int)) erro
 	return x.update(ctx, f, false, progress)
 }
 
-func (x *Index) update(ctx context.Context, f folder, afresh bool, progress func(done, total int)) error {
+func (x *Index) update(ctx context.Context, f folder, rebuild bool, progress func(done, total int)) error {
 	select {
 	case x.turn <- struct{}{}:
 		defer func() { <-x.turn }()
@@ -37,7 +37,7 @@ func (x *Index) update(ctx context.Context, f folder, afresh bool, progress func
 	defer func() { _ = lock.Close() }()
 	err := await(ctx, f, func() (bool, error) {
 		// Whoever has the lock may be doing the same work.
-		if !afresh && x.isCurrent(ctx, f) {
+		if !rebuild && x.isCurrent(ctx, f) {
 			return true, nil
 		}
 		x.writing.Store(true)
@@ -46,7 +46,7 @@ func (x *Index) update(ctx context.Context, f folder, afresh bool, progress func
 	if err != nil || !lock.Locked() {
 		return err
 	}
-	if !afresh {
+	if !rebuild {
 		if err := x.write(ctx, f, progress); !errors.Is(err, errUnusable) {
 			return err
 		}
@@ -61,17 +61,17 @@ func (x *Index) update(ctx context.Context, f folder, afresh bool, progress func
 }
 
 func (x *Index) isCurrent(ctx context.Context, f folder) bool {
-	sealed, err := f.readSeal()
+	saved, err := f.readManifest()
 	if err != nil {
 		return false
 	}
-	stats, err := sealed.State.check(ctx, x.source)
-	return err == nil && sealed.State.behind(stats) == 0
+	stats, err := saved.State.check(ctx, x.source)
+	return err == nil && saved.State.behind(stats) == 0
 }
 
 // write brings the index up to date. The caller has the lock to itself.
 func (x *Index) write(ctx context.Context, f folder, progress func(done, total int)) error {
-	if err := unseal(f); err != nil {
+	if err := prepareForWriting(f); err != nil {
 		return err
 	}
 	resumed, err := f.hasCommits(ctx)
@@ -94,7 +94,7 @@ func (x *Index) write(ctx context.Context, f folder, progress func(done, total i
 	if err := errors.Join(err, e.close()); err != nil {
 		return err
 	}
-	if err := f.writeSeal(seal{State: b.state}); err != nil {
+	if err := f.writeManifest(manifest{State: b.state}); err != nil {
 		return f.explain(err)
 	}
 	return nil
@@ -117,16 +117,16 @@ func (f folder) hasCommits(ctx context.Context) (found bool, _ error) {
 	return found, errors.Join(err, e.close())
 }
 
-// unseal checks the files and makes them ready for a writer. That must never
+// prepareForWriting checks the files and makes them ready for a writer. That must never
 // meet damage: it reads segments on goroutines of its own, beyond any guard,
 // and its merging would give the damage a good checksum.
-func unseal(f folder) error {
-	_, err := f.readSeal()
+func prepareForWriting(f folder) error {
+	_, err := f.readManifest()
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		// The last writer may have been killed in the middle of a segment. Should
 		// bleve miss one, it falls back on an earlier snapshot, with that one's state.
-		for _, path := range f.unsoundSegments() {
+		for _, path := range f.corruptSegments() {
 			if err := os.Remove(path); err != nil {
 				return unusable(err.Error())
 			}
@@ -134,8 +134,8 @@ func unseal(f folder) error {
 		return nil
 	case err != nil:
 		return err
-	case len(f.unsoundSegments()) > 0:
+	case len(f.corruptSegments()) > 0:
 		return unusable("a segment fails its checksum")
 	}
-	return os.Remove(f.sealPath())
+	return os.Remove(f.manifestPath())
 }

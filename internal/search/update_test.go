@@ -98,11 +98,11 @@ func (l *lab) spoil(pattern string, unseen bool, rewrite func([]byte) []byte) {
 	}
 }
 
-func (l *lab) reseal(edit func(*seal)) {
-	sealed, err := l.folder().readSeal()
+func (l *lab) reseal(edit func(*manifest)) {
+	saved, err := l.folder().readManifest()
 	l.must(err)
-	edit(&sealed)
-	l.must(l.folder().writeSeal(sealed))
+	edit(&saved)
+	l.must(l.folder().writeManifest(saved))
 }
 
 func TestADamagedIndexIsRebuilt(t *testing.T) {
@@ -119,14 +119,14 @@ func TestADamagedIndexIsRebuilt(t *testing.T) {
 		"missing":              func(l *lab) { l.must(os.RemoveAll(string(l.folder()))) },
 		"no store":             func(l *lab) { l.must(os.RemoveAll(l.folder().storePath())) },
 		"short segment":        func(l *lab) { l.spoil("bleve/*.zap", false, halve) },
-		"short seal":           func(l *lab) { l.spoil("seal.json", false, halve) },
+		"short manifest":       func(l *lab) { l.spoil("manifest.json", false, halve) },
 		"unseen in the root":   func(l *lab) { l.spoil("bleve/root.bolt", true, garble(0, 100)) },
 		"unseen in its pages":  func(l *lab) { l.spoil("bleve/root.bolt", true, garble(13, 100)) },
 		"unseen in a footer":   func(l *lab) { l.spoil("bleve/*.zap", true, garble(90, 100)) },
 		"unseen until a query": func(l *lab) { l.spoil("bleve/*.zap", true, garble(0, 20)) },
 		"unseen in postings":   func(l *lab) { l.spoil("bleve/*.zap", true, garble(20, 90)) },
 		"killed and cut short": func(l *lab) {
-			l.must(os.Remove(l.folder().sealPath()))
+			l.must(os.Remove(l.folder().manifestPath()))
 			l.spoil("bleve/*", false, halve)
 		},
 	} {
@@ -163,7 +163,7 @@ func TestAnIndexOfAnotherLayoutIsRebuilt(t *testing.T) {
 	l := newLab(t)
 	l.ingestMany(5)
 	l.update()
-	l.reseal(func(s *seal) {
+	l.reseal(func(s *manifest) {
 		s.State.Layout--
 		e, err := openEngine(l.folder().storePath(), false)
 		l.must(err)
