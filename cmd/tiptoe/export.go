@@ -11,6 +11,7 @@ import (
 
 	"github.com/tiptoe/tiptoe/internal/export"
 	"github.com/tiptoe/tiptoe/internal/service"
+	"github.com/tiptoe/tiptoe/storage"
 )
 
 const exportFormatNames = "csv, opml, atom, markdown or warc"
@@ -26,7 +27,7 @@ type exportFormat struct {
 }
 
 func exportFormatNamed(name string) (format exportFormat, ok bool) {
-	itemFlags := []string{"feed", "tag", "since", "limit", "unread", "starred", "unique", "revisions", "after", "new"}
+	itemFlags := []string{"feed", "tag", "match", "since", "limit", "unread", "starred", "unique", "revisions", "after", "new"}
 	pageFlags := []string{"host", "new"}
 	format, ok = map[string]exportFormat{
 		"csv":      {noun: "item", flags: itemFlags, write: (*exportJob).csv},
@@ -139,7 +140,8 @@ func (j *exportJob) opml() error {
 
 func (j *exportJob) warc() error {
 	return j.withPages(func(c service.Client, changes export.Changes) error {
-		return j.write(func(w io.Writer) error { return j.exporter(c).WARC(w, changes) })
+		redirects := service.Each(j.command.Context(), c, service.URLs{URLQuery: storage.URLQuery{State: storage.StateRedirect}})
+		return j.write(func(w io.Writer) error { return j.exporter(c).WARC(w, changes, redirects) })
 	})
 }
 

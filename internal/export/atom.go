@@ -28,7 +28,7 @@ func (e Exporter) Atom(w io.Writer, feed AtomFeed, items Items) error {
 		return err
 	}
 	// The feed's date must come before its entries, so it takes a pass of its own.
-	updated, err := lastNews(items)
+	updated, err := lastChange(items)
 	if err != nil {
 		return err
 	}
@@ -90,18 +90,18 @@ func (e Exporter) writeEntries(out *xml.Encoder, ids atomIDs, items Items) error
 	return nil
 }
 
-// lastNews returns when an item last arrived or was revised.
-func lastNews(items Items) (last time.Time, err error) {
+// lastChange returns when an item last arrived or was revised.
+func lastChange(items Items) (last time.Time, err error) {
 	for item, err := range items {
 		if err != nil {
 			return last, err
 		}
-		news := item.FirstSeen
-		if item.Revision > 1 && item.Updated.After(news) && timestamp(item.Updated) != "" {
-			news = item.Updated
+		changed := item.FirstSeen
+		if item.Revision > 1 && item.Updated.After(changed) && timestamp(item.Updated) != "" {
+			changed = item.Updated
 		}
-		if news.After(last) {
-			last = news
+		if changed.After(last) {
+			last = changed
 		}
 	}
 	return last, nil

@@ -43,7 +43,7 @@ func AsAdded(pages iter.Seq2[storage.Page, error]) Changes {
 	}
 }
 
-// A capture is a page with its body, or the news of its removal.
+// A capture is a page with its body, or a page that was removed.
 type capture struct {
 	storage.Page
 	body    []byte

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"iter"
 	"net/http"
 	"strconv"
 
@@ -13,30 +14,49 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/storage"
 )
 
-// WARC writes pages as WARC 1.1: a warcinfo record and then a response for
-// each, every record a gzip member of its own. Removals leave no record.
-func (e Exporter) WARC(w io.Writer, changes Changes) error {
+// WARC writes pages as WARC 1.1: a warcinfo record, and then a response for each
+// page and for each of the redirects that lead to it. Every record is a gzip
+// member of its own. Removals leave no record.
+func (e Exporter) WARC(w io.Writer, changes Changes, redirects iter.Seq2[storage.URL, error]) error {
+	byTarget := map[string][]storage.URL{}
+	for u, err := range redirects {
+		if err != nil {
+			return err
+		}
+		byTarget[u.Detail] = append(byTarget[u.Detail], u)
+	}
 	archive := warcWriter{out: w, zip: gzip.NewWriter(w)}
 	err := e.eachCapture(changes, func(c capture) error {
 		if c.removed {
 			return nil
 		}
 		defer e.Progress()
-		date := cmp.Or(timestamp(c.FetchedAt), epoch)
-		if err := archive.introduce(date); err != nil {
-			return err
+		for queue := []capture{c}; len(queue) > 0; queue = queue[1:] {
+			if err := archive.writeResponse(queue[0]); err != nil {
+				return err
+			}
+			for _, u := range byTarget[queue[0].URL] {
+				queue = append(queue, redirectCapture(u))
+			}
+			delete(byTarget, queue[0].URL)
 		}
-		return archive.write(warcRecord{
-			kind: "response", date: date, contentType: "application/http;msgtype=response",
-			target: strictURI(c.URL), head: responseHead(c), payload: c.body,
-		})
+		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return archive.introduce(epoch) // A file must have a record.
+	return archive.writeInfo(epoch) // A file must have a record.
+}
+
+// redirectCapture rebuilds a redirect from its record. A page that only forwarded becomes a 302.
+func redirectCapture(u storage.URL) capture {
+	if u.Status/100 != 3 || u.Status == http.StatusNotModified {
+		u.Status = http.StatusFound
+	}
+	return capture{Page: storage.Page{URL: u.URL, Status: u.Status, FetchedAt: u.FetchedAt, Header: http.Header{"Location": {strictURI(u.Detail)}}}}
 }
 
 // responseHead returns a page's status line and header, true to its body as it
@@ -65,21 +85,32 @@ type warcRecord struct {
 }
 
 type warcWriter struct {
-	out        io.Writer
-	zip        *gzip.Writer
-	introduced bool
+	out     io.Writer
+	zip     *gzip.Writer
+	hasInfo bool
 }
 
-// introduce writes the warcinfo record, the first time that it is called.
-func (w *warcWriter) introduce(date string) error {
-	if w.introduced {
+// writeInfo writes the warcinfo record, the first time that it is called.
+func (w *warcWriter) writeInfo(date string) error {
+	if w.hasInfo {
 		return nil
 	}
-	w.introduced = true
+	w.hasInfo = true
 	fields := "software: tiptoe/" + crawler.Version + "\r\n" +
 		"format: WARC File Format 1.1\r\n" +
 		"description: Bodies are decoded, headers are adjusted to match, and cookies are left out.\r\n"
 	return w.write(warcRecord{kind: "warcinfo", date: date, contentType: "application/warc-fields", head: []byte(fields)})
+}
+
+func (w *warcWriter) writeResponse(c capture) error {
+	date := cmp.Or(timestamp(c.FetchedAt), epoch)
+	if err := w.writeInfo(date); err != nil {
+		return err
+	}
+	return w.write(warcRecord{
+		kind: "response", date: date, contentType: "application/http;msgtype=response",
+		target: strictURI(c.URL), head: responseHead(c), payload: c.body,
+	})
 }
 
 func (w *warcWriter) write(r warcRecord) error {

@@ -23,7 +23,8 @@ type readRecord struct {
 func readWARC(t *testing.T, e Exporter) (records []readRecord) {
 	t.Helper()
 	var out bytes.Buffer
-	must(t, e.WARC(&out, AsAdded(e.Store.Pages(t.Context(), storage.PageQuery{}))))
+	redirects := e.Store.(*storage.DB).URLs(t.Context(), storage.URLQuery{State: storage.StateRedirect})
+	must(t, e.WARC(&out, AsAdded(e.Store.Pages(t.Context(), storage.PageQuery{})), redirects))
 	for rest := out.Bytes(); len(rest) > 0; {
 		reader, err := gowarc.NewWarcFileReaderFromStream(bytes.NewReader(rest), 0, gowarc.WithStrictValidation())
 		must(t, err)
@@ -43,6 +44,32 @@ func readWARC(t *testing.T, e Exporter) (records []readRecord) {
 		must(t, reader.Close())
 	}
 	return records
+}
+
+func TestWARCHasTheRedirectsToItsPages(t *testing.T) {
+	e, db := newExporter(t)
+	putPage(t, db, 1, "https://a.test/page", "<html>", nil)
+	must(t, db.Update(func(tx *storage.Tx) error {
+		for i, u := range []storage.URL{
+			{URL: "https://a.test/older", Status: 301, Detail: "https://a.test/old"},
+			{URL: "https://a.test/old", Status: 200, Detail: "https://a.test/page"},
+			{URL: "https://a.test/away", Status: 301, Detail: "https://b.test/"},
+		} {
+			u.ID, u.State = storage.NewURLID(1, uint32(i+2)), storage.StateRedirect
+			tx.PutURL(u)
+		}
+		return nil
+	}))
+	var got []string
+	for _, record := range readWARC(t, e)[2:] {
+		got = append(got, record.target+" "+string(record.block))
+	}
+	if want := []string{
+		"https://a.test/old HTTP/1.1 302 Found\r\nContent-Length: 0\r\nLocation: https://a.test/page\r\n\r\n",
+		"https://a.test/older HTTP/1.1 301 Moved Permanently\r\nContent-Length: 0\r\nLocation: https://a.test/old\r\n\r\n",
+	}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
 }
 
 func TestWARC(t *testing.T) {
