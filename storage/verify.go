@@ -35,6 +35,7 @@ func (db *DB) Verify(ctx context.Context) (Verification, error) {
 			v.items()
 			v.itemIndexes()
 			v.marks()
+			v.rules()
 			v.others()
 			v.counters()
 			return ctx.Err()

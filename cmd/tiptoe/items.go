@@ -18,6 +18,7 @@ import (
 // itemFilter holds the flags that select items.
 type itemFilter struct {
 	query     storage.ItemQuery
+	match     string
 	after     int
 	revisions bool
 	cursor    string
@@ -27,6 +28,7 @@ func addItemFilter(command *cobra.Command) *itemFilter {
 	f, flags := &itemFilter{}, command.Flags()
 	flags.StringVar(&f.query.Feed, "feed", "", "only the items of the feed at `URL`")
 	flags.StringVar(&f.query.Tag, "tag", "", "only the items of feeds with this `TAG`")
+	flags.StringVar(&f.match, "match", "", "only the items that a search for `QUERY` would find")
 	flags.Var(sinceFlag{&f.query.Since}, "since", "only the items of the last so long, or from a date on")
 	flags.Var(countFlag{&f.query.Limit}, "limit", "at most so many items")
 	flags.BoolVar(&f.query.Unread, "unread", false, "only the items that are not marked as read")
@@ -78,6 +80,13 @@ func headline(entry storage.Entry) string { return cmp.Or(entry.Title, "(untitle
 // withItems gives write the selected items. Under --new it moves the cursor if write succeeds.
 func (a *app) withItems(command *cobra.Command, f *itemFilter, write func(service.Client, iter.Seq2[storage.Item, error]) error) error {
 	ctx, query := command.Context(), f.query
+	matches, err := service.Matching(f.match)
+	if err = cmp.Or(err, checkMatch(command, f.match)); err != nil {
+		return err
+	}
+	if f.match != "" {
+		query.Limit = 0 // It counts the matches.
+	}
 	if command.Flags().Changed("after") {
 		query.After = &storage.Cursor{All: uint64(f.after)}
 	}
@@ -91,6 +100,7 @@ func (a *app) withItems(command *cobra.Command, f *itemFilter, write func(servic
 			after.PassItem(query, item)
 			return true
 		})
+		items = service.First(f.query.Limit, service.Where(items, matches))
 		if f.revisions {
 			items = withRevisions(ctx, c, items)
 		}

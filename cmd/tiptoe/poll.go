@@ -58,7 +58,7 @@ subscribe to them and poll only those.`,
 		if err != nil {
 			return err
 		}
-		return cmp.Or(hook.run(ctx, a), verdict)
+		return cmp.Or(service.RunRules(ctx, a.client(), a.console), hook.run(ctx, a), verdict)
 	}
 	return command
 }

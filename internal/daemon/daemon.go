@@ -1,5 +1,5 @@
 // Package daemon keeps a database current while a server runs. It polls feeds
-// as they fall due, follows the lists of subscriptions, prunes, fetches
+// as they fall due, follows the lists of subscriptions, runs rules, prunes, fetches
 // thumbnails and updates the search index. With nothing to do it writes nothing.
 package daemon
 
@@ -38,6 +38,8 @@ type Daemon struct {
 	thumbnails *thumbnailQueue
 	// pruneSoon says that there are new items, which may be old enough to prune.
 	pruneSoon signal
+	// rulesSoon says that there may be work for the rules.
+	rulesSoon signal
 	// textLeft says that a poll was interrupted, perhaps before its full text.
 	textLeft signal
 }
@@ -46,7 +48,7 @@ type Daemon struct {
 func New(config Config) *Daemon {
 	d := &Daemon{
 		service: config.Service, config: config, schedule: newSchedule(config.MinInterval),
-		thumbnails: newThumbnailQueue(), pruneSoon: newSignal(), textLeft: newSignal(),
+		thumbnails: newThumbnailQueue(), pruneSoon: newSignal(), rulesSoon: newSignal(), textLeft: newSignal(),
 	}
 	d.service.Observer = d
 	return d
@@ -56,7 +58,7 @@ func New(config Config) *Daemon {
 // An error means that the database can no longer be read or written.
 func (d *Daemon) Run(ctx context.Context) error {
 	group, running := errgroup.WithContext(ctx)
-	for _, job := range []func(context.Context) error{d.pollAsDue, d.finishText, d.followLists, d.prune, d.fetchThumbnails} {
+	for _, job := range []func(context.Context) error{d.pollAsDue, d.finishText, d.followLists, d.runRules, d.prune, d.fetchThumbnails} {
 		group.Go(func() error { return job(running) })
 	}
 	if err := group.Wait(); ctx.Err() == nil {
@@ -67,6 +69,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 
 // ItemsChanged starts the work that follows a change to the items.
 func (d *Daemon) ItemsChanged() {
+	d.rulesSoon.raise()
 	d.pruneSoon.raise()
 	d.service.Index.Refresh()
 }

@@ -95,6 +95,7 @@ func (d *Daemon) watch(next func(crawler.PollResult)) (onFeed func(crawler.PollR
 		}
 	}
 	return onFeed, func(summary crawler.PollSummary) {
+		d.rulesSoon.raise() // Every poll tries the webhooks that failed.
 		if summary.Ending == storage.EndInterrupted {
 			d.textLeft.raise()
 		}

@@ -48,6 +48,14 @@ func Handlers() map[string]Handler {
 		query(Cursor{}),
 		command(SaveCursor{}),
 
+		// Rules.
+		query(Rules{}),
+		command(AddRule{}),
+		command(RemoveRule{}),
+		command(ApplyRules{}),
+		query(nextDelivery{}),
+		command(recordDelivery{}),
+
 		// Search.
 		job(UpdateIndex{}),
 		query(Search{}),
