@@ -299,7 +299,7 @@ func TestALostOfferIsMadeAgain(t *testing.T) {
 	worker := hire(t, broker)
 	c.want("http://unlucky.test/")
 	eventually(t, "an offer is taken and dropped", func() bool {
-		_, taken := worker.nextOffer(t.Context())
+		_, taken := worker.offers.next(t.Context())
 		return taken
 	})
 	c.want("http://next.test/")

@@ -48,6 +48,9 @@ type Coordinator struct {
 	// arriving counts the bytes set aside for outcomes that come in several parts.
 	arriving int
 	closing  bool
+	// unclaimedSince is when offers began to go unclaimed beside idle workers, or zero.
+	unclaimedSince time.Time
+	stallReported  bool
 }
 
 // A lease is a visit on its way to a worker and back.

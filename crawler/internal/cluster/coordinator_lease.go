@@ -44,6 +44,7 @@ func (c *Coordinator) answerClaim(claim claim, replyTo string) {
 func (c *Coordinator) assign(claim claim, now time.Time) (l *lease, refused bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.unclaimedSince = time.Time{}
 	if l = c.offered[claim.Fence]; l == nil {
 		return nil, false
 	}

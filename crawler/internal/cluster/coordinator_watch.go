@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/tiptoe/tiptoe/crawler/internal/fetch"
@@ -51,6 +52,7 @@ func (c *Coordinator) review(now time.Time, connected bool) (news []string, staf
 			c.withdraw(l)
 		}
 	}
+	news = append(news, c.reviewStall(now, connected)...)
 	for _, l := range c.granted {
 		overtime := now.Sub(c.overAt(l))
 		if overtime > maxOvertime || overtime > 0 && !c.roster.mayHold(l.worker, l.ticket, now) {
@@ -58,6 +60,25 @@ func (c *Coordinator) review(now time.Time, connected bool) (news []string, staf
 		}
 	}
 	return news, c.roster.staffed()
+}
+
+// reviewStall returns news if the broker has stopped passing offers to idle workers, or started again.
+func (c *Coordinator) reviewStall(now time.Time, connected bool) (news []string) {
+	switch {
+	case !connected || !c.roster.hasIdleWorker():
+		c.unclaimedSince = time.Time{}
+		return nil // Other news says why.
+	case c.unclaimedSince.IsZero() && c.stallReported && len(c.granted) > 0:
+		c.stallReported = false
+		return []string{"The workers are taking visits again."}
+	case c.unclaimedSince.IsZero() && len(c.offered) > 0:
+		c.unclaimedSince = now
+	case !c.unclaimedSince.IsZero() && len(c.offered) > 0 && !c.stallReported && now.Sub(c.unclaimedSince) > c.link.timing.silence:
+		c.stallReported = true
+		return []string{fmt.Sprintf("Workers are idle, but the broker at %s has passed them no offer for %s. Check its stream %s, and the workers' logs.",
+			c.link.name, c.link.timing.silence, streamName)}
+	}
+	return nil
 }
 
 // hear takes in a worker's beat.

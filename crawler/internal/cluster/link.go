@@ -23,7 +23,10 @@ const (
 	maxOffers = 100_000
 )
 
-var errClosed = errors.New("the link to the broker is closed")
+var (
+	errClosed      = errors.New("the link to the broker is closed")
+	errNoJetStream = errors.New("has no JetStream for this account")
+)
 
 // A link is a connection to the broker, which mends itself.
 type link struct {
@@ -83,11 +86,17 @@ func connect(broker Broker, client string, timing timing) (*link, error) {
 	if l.js, err = jetstream.New(l.conn); err == nil {
 		err = l.ensureStream(l.lifetime)
 	}
-	if err != nil {
+	if err != nil && !l.canDoWithoutStream(err) {
 		l.close()
 		return nil, err
 	}
 	return l, nil
+}
+
+// canDoWithoutStream reports whether an error in setting up the stream may only
+// mean that a node of the broker's cluster is down.
+func (l *link) canDoWithoutStream(err error) bool {
+	return l.conn.ConnectedClusterName() != "" && l.lifetime.Err() == nil && !errors.Is(err, errNoJetStream)
 }
 
 func connectAdvice(err error) string {
@@ -144,7 +153,7 @@ func (l *link) ensureStream(ctx context.Context) error {
 	case err == nil, errors.Is(err, jetstream.ErrStreamNameAlreadyInUse):
 		return nil
 	case errors.Is(err, nats.ErrNoResponders), errors.Is(err, jetstream.ErrJetStreamNotEnabled), errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
-		return fmt.Errorf("the broker at %s has no JetStream for this account; start it as `nats-server -js`", l.name)
+		return fmt.Errorf("the broker at %s %w; start it as `nats-server -js`", l.name, errNoJetStream)
 	}
 	return cmp.Or(context.Cause(l.lifetime), fmt.Errorf("cannot make the stream %s on the broker at %s: %w", streamName, l.name, err))
 }

@@ -90,6 +90,16 @@ func (r *roster) staffed() bool {
 	return false
 }
 
+// hasIdleWorker reports whether any worker that may be given visits has a free slot.
+func (r *roster) hasIdleWorker() bool {
+	for _, m := range r.members {
+		if m.usable() && len(m.Tickets) < m.Concurrency {
+			return true
+		}
+	}
+	return false
+}
+
 func (r *roster) silent(m *member, now time.Time) bool {
 	return now.Sub(m.seenAt) > r.timing.silence && now.Sub(r.deafAt) > r.timing.silence
 }

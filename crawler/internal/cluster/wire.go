@@ -8,7 +8,8 @@
 //
 // So the broker stores nothing but offers, which may be lost at no cost, and it
 // never redelivers. Only the coordinator reissues a visit, once the deadline has
-// passed on every clock that it would accept.
+// passed on every clock that it would accept. While the queue is out of order,
+// workers listen for the offers directly.
 package cluster
 
 import (

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tiptoe/tiptoe/crawler/internal/fetch"
@@ -33,11 +32,9 @@ type Worker struct {
 	link   *link
 	id     string
 	// clock is what the worker tells coordinators of the time.
-	clock func() time.Time
-	// pulls bounds the requests for offers.
-	pulls  chan struct{}
+	clock  func() time.Time
+	offers *offerSource
 	uplink *uplink
-	offers jetstream.Consumer
 	// staying ends when the worker starts to leave.
 	staying context.Context
 	leave   context.CancelFunc
@@ -68,10 +65,10 @@ func newWorker(config WorkerConfig, timing timing) (*Worker, error) {
 	}
 	w := &Worker{
 		config: config, link: l, id: rand.Text(), clock: time.Now, held: map[uint64]holding{},
-		pulls: make(chan struct{}, maxPulls), uplink: newUplink(),
+		offers: newOfferSource(l, config.Version), uplink: newUplink(),
 	}
 	w.staying, w.leave = context.WithCancel(l.lifetime)
-	if w.offers, err = w.ensureConsumer(l.lifetime); err != nil {
+	if err = w.offers.ensureConsumer(l.lifetime); err != nil && !l.canDoWithoutStream(err) {
 		l.close()
 		return nil, err
 	}
@@ -97,6 +94,12 @@ func (w *Worker) Run(ctx context.Context, work func(context.Context, fetch.Queue
 
 	group, working := errgroup.WithContext(w.link.lifetime)
 	group.Go(func() error { return work(working, w) })
+	group.Go(func() error {
+		watching, stop := context.WithCancel(working)
+		defer context.AfterFunc(w.staying, stop)()
+		w.offers.watch(watching)
+		return nil
+	})
 	group.Go(func() error {
 		for ; working.Err() == nil; w.beat() {
 			rest(working, w.link.timing.beat)
