@@ -2,7 +2,7 @@
 //
 // Its index is a bleve index in a folder beside the database. It is derived
 // data: it holds no text, follows the database's logs of changes, and is built
-// rebuild whenever it cannot be trusted. docs/search.md is the manual.
+// again whenever it cannot be trusted. docs/search.md is the manual.
 package search
 
 import (

@@ -119,7 +119,7 @@ func TestADamagedIndexIsRebuilt(t *testing.T) {
 		"missing":              func(l *lab) { l.must(os.RemoveAll(string(l.folder()))) },
 		"no store":             func(l *lab) { l.must(os.RemoveAll(l.folder().storePath())) },
 		"short segment":        func(l *lab) { l.spoil("bleve/*.zap", false, halve) },
-		"short manifest":       func(l *lab) { l.spoil("manifest.json", false, halve) },
+		"short manifest":       func(l *lab) { l.spoil("seal.json", false, halve) },
 		"unseen in the root":   func(l *lab) { l.spoil("bleve/root.bolt", true, garble(0, 100)) },
 		"unseen in its pages":  func(l *lab) { l.spoil("bleve/root.bolt", true, garble(13, 100)) },
 		"unseen in a footer":   func(l *lab) { l.spoil("bleve/*.zap", true, garble(90, 100)) },
