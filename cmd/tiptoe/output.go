@@ -28,6 +28,7 @@ type listing[T, Record any] struct {
 func (l listing[T, Record]) print(a *app, values iter.Seq2[T, error]) error {
 	out := bufio.NewWriterSize(a.console, 64<<10)
 	encoder, table, empty := report.NewEncoder(out), console.NewTable(out, l.headings...), true
+	table.Width = a.console.Width()
 	var failure error
 	for value, err := range values {
 		switch {

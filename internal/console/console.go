@@ -53,6 +53,20 @@ func IsTerminal[Stream any](stream Stream) bool {
 // OnTerminal reports whether standard output is a terminal.
 func (c *Console) OnTerminal() bool { return c.onTerminal }
 
+// Width returns the width of the terminal on standard output, or zero if there is none.
+func (c *Console) Width() int { return widthOf(c.stdout.out) }
+
+func widthOf(out io.Writer) int {
+	if !IsTerminal(out) {
+		return 0
+	}
+	width, _, err := term.GetSize(int(out.(*os.File).Fd()))
+	if err != nil || width < 2 {
+		return 80
+	}
+	return width
+}
+
 // Write writes to standard output.
 func (c *Console) Write(p []byte) (int, error) {
 	c.mu.Lock()
@@ -77,6 +91,8 @@ func (c *Console) Error(format string, args ...any) { c.say(true, "31", "tiptoe:
 func (c *Console) Notes() *Table { return NewTable(noteWriter{c}) }
 
 type noteWriter struct{ console *Console }
+
+func (w noteWriter) Width() int { return widthOf(w.console.stderr.out) }
 
 func (w noteWriter) Write(line []byte) (int, error) {
 	w.console.Note("%s", strings.TrimSuffix(string(line), "\n"))
@@ -136,10 +152,7 @@ func (c *Console) draw(lines []string) {
 		}
 		return
 	}
-	width, _, err := term.GetSize(int(c.stderr.out.(*os.File).Fd()))
-	if err != nil || width < 2 {
-		width = 80
-	}
+	width := widthOf(c.stderr.out)
 	// One write, so that the display does not flicker. A line that wrapped could not be erased.
 	frame := c.eraser()
 	for _, line := range lines {

@@ -57,6 +57,31 @@ func TestATableAlignsWideCharactersAndStreams(t *testing.T) {
 	}
 }
 
+func TestATableFitsItsWidthAndCutsNothing(t *testing.T) {
+	var out strings.Builder
+	table := NewTable(&out, "N", "URL", "STATE", "DETAIL")
+	table.Width = 41
+	for _, row := range [][]string{
+		{"1", "https://example.org/a/long/path/to/a/page.html", "page", "-"},
+		{"2", "https://example.org/", "failed", "no complete answer within ten seconds"},
+	} {
+		if err := table.Row(row...); err != nil {
+			t.Fatal(err)
+		}
+	}
+	want := `N  STATE   DETAIL
+1  page    -
+  URL: https://example.org/a/long/path/to
+       /a/page.html
+2  failed  no complete answer within ten
+           seconds
+  URL: https://example.org/
+`
+	if err := table.Flush(); err != nil || out.String() != want {
+		t.Errorf("got %v:\n%swant:\n%s", err, &out, want)
+	}
+}
+
 func TestProgressIsAnOccasionalLineWithoutATerminal(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var stderr strings.Builder
