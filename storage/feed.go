@@ -63,7 +63,7 @@ type Feed struct {
 	// empty if the feed was found by a crawl or came from a web form.
 	Given string `cbor:"17,keyasint,omitempty"`
 	// Login is the "user:password" of Given, sent to its origin alone.
-	Login     string    `cbor:"18,keyasint,omitempty"`
+	Login     string    `cbor:"18,keyasint,omitempty" dump:"secret"`
 	ListEntry ListEntry `cbor:"19,keyasint,omitzero"`
 	// Imported says that the address came from a list of feeds. If it proves to be a page, its list is then not followed.
 	Imported bool   `cbor:"51,keyasint,omitempty"`

@@ -15,6 +15,8 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/tiptoe/tiptoe/storage/internal/boltcheck"
 )
 
 const (
@@ -53,8 +55,14 @@ func OpenContext(ctx context.Context, path string, options OpenOptions) (*DB, er
 // OpenReadOnly opens an existing database, and never changes it. Any number
 // of readers may share a file, but they keep a writer out. A file of an older
 // format is read as it is.
-func OpenReadOnly(path string) (*DB, error) {
-	file, err := openChecked(path)
+func OpenReadOnly(path string) (*DB, error) { return openReadOnly(path, checkFile) }
+
+// Reopen is OpenReadOnly for the file of a DB that has been closed. It is
+// quicker, since it does not look for damage again.
+func (db *DB) Reopen() (*DB, error) { return openReadOnly(db.path, checkFormat) }
+
+func openReadOnly(path string, check func(*bolt.Tx) error) (*DB, error) {
+	file, err := openChecked(path, check)
 	if err != nil {
 		return nil, fmt.Errorf("database %s: %w", path, withoutPath(err))
 	}
@@ -73,7 +81,7 @@ func openWritable(path string) (*DB, error) {
 		return nil, err
 	}
 	// Opening for writing follows pointers in the file, so look at it first.
-	checked, err := openChecked(path)
+	checked, err := openChecked(path, checkFile)
 	if err != nil {
 		return nil, err
 	}
@@ -150,7 +158,7 @@ func initialise(path string) error {
 }
 
 // openChecked opens the file read-only, and makes sure that it is whole and ours.
-func openChecked(path string) (*bolt.DB, error) {
+func openChecked(path string, check func(*bolt.Tx) error) (*bolt.DB, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
@@ -162,14 +170,15 @@ func openChecked(path string) (*bolt.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := guarded(func() error { return file.View(checkFormat) }); err != nil {
+	if err := guarded(func() error { return file.View(check) }); err != nil {
 		_ = file.Close()
 		return nil, err
 	}
 	return file, nil
 }
 
-func checkFormat(tx *bolt.Tx) error {
+// checkFile looks for what would make bbolt crash or loop, and then at the format.
+func checkFile(tx *bolt.Tx) error {
 	info, err := os.Stat(tx.DB().Path())
 	if err != nil {
 		return err
@@ -177,6 +186,15 @@ func checkFormat(tx *bolt.Tx) error {
 	if info.Size() < tx.Size() {
 		return fmt.Errorf("%w: cut short, at %d of %d bytes", ErrDamaged, info.Size(), tx.Size())
 	}
+	if err := boltcheck.Cycles(tx); errors.Is(err, boltcheck.ErrBadPage) {
+		return fmt.Errorf("%w: %w", ErrDamaged, err)
+	} else if err != nil {
+		return err
+	}
+	return checkFormat(tx)
+}
+
+func checkFormat(tx *bolt.Tx) error {
 	meta := tx.Bucket([]byte(metaBucket.name()))
 	if meta == nil {
 		return ErrForeign

@@ -19,14 +19,14 @@ import (
 func (a *app) dbCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "db",
-		Short:   "Verify, back up, compact, prune or merge the database",
+		Short:   "Verify, back up, compact, prune, merge or dump the database",
 		Example: "  tiptoe db verify\n  tiptoe db backup copy.db",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return usagef("db needs one of verify, backup, compact, prune and merge")
+			return usagef("db needs one of verify, backup, compact, prune, merge and dump")
 		},
 	}
-	command.AddCommand(a.verifyCommand(), a.backupCommand(), a.compactCommand(), a.pruneCommand(), a.mergeCommand())
+	command.AddCommand(a.verifyCommand(), a.backupCommand(), a.compactCommand(), a.pruneCommand(), a.mergeCommand(), a.dumpCommand())
 	return command
 }
 

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/tiptoe/tiptoe/internal/service"
@@ -32,11 +33,13 @@ const (
 type Client struct {
 	socket *socket
 	log    service.Log
+	// lastRead is the database as it was last opened for reading, and closed.
+	lastRead atomic.Pointer[storage.DB]
 }
 
 // Connect returns a Client. It touches no file. log, which may be nil, is told
 // the progress of a migration, which the first change to an older file starts.
-func Connect(path string, log service.Log) *Client { return &Client{newSocket(path), log} }
+func Connect(path string, log service.Log) *Client { return &Client{socket: newSocket(path), log: log} }
 
 // Path implements [service.Client].
 func (c *Client) Path() string { return c.socket.path }
@@ -115,7 +118,7 @@ func Hold(ctx context.Context, path string, log service.Log) (*storage.DB, error
 // no database if one does. A holder has its lock a moment before it has its
 // socket, so the two are tried in turn.
 func (c *Client) open(ctx context.Context, write bool, askHolder func() error) (*storage.DB, error) {
-	opener := storage.OpenReadOnly
+	opener := c.openReadOnly
 	if write {
 		opener = func(path string) (*storage.DB, error) {
 			return storage.OpenContext(ctx, path, storage.OpenOptions{OnMigration: c.migrationLogger()})
@@ -144,9 +147,19 @@ func (c *Client) open(ctx context.Context, write bool, askHolder func() error) (
 	return nil, context.Cause(ctx)
 }
 
+// openReadOnly checks the file for damage only the first time.
+func (c *Client) openReadOnly(path string) (*storage.DB, error) {
+	if last := c.lastRead.Load(); last != nil {
+		return last.Reopen()
+	}
+	db, err := storage.OpenReadOnly(path)
+	c.lastRead.Store(db)
+	return db, err
+}
+
 // onlyReaders reports whether no writer has the file.
 func (c *Client) onlyReaders() bool {
-	db, err := storage.OpenReadOnly(c.Path())
+	db, err := c.openReadOnly(c.Path())
 	return err == nil && db.Close() == nil
 }
 

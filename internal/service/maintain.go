@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"time"
@@ -18,6 +19,20 @@ type Verify struct{}
 func (Verify) get(ctx context.Context, s *Service) (storage.Verification, error) {
 	return s.DB.Verify(ctx)
 }
+
+// Buckets asks for the names of the file's buckets.
+type Buckets struct{}
+
+func (Buckets) get(_ context.Context, s *Service) ([]string, error) { return s.DB.Buckets() }
+
+// Dump lists the keys and values of a bucket.
+type Dump struct{ Bucket string }
+
+func (l Dump) list(ctx context.Context, s *Service, w Window) iter.Seq2[storage.DumpRow, error] {
+	return skip(w.Offset, s.DB.Dump(ctx, l.Bucket, []byte(w.Cursor)))
+}
+
+func (Dump) cursor(row storage.DumpRow) string { return string(row.Key) }
 
 // Prunable asks what a Prune would delete.
 type Prunable struct{ Before time.Time }

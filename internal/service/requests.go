@@ -62,6 +62,8 @@ func Handlers() map[string]Handler {
 
 		// Maintenance.
 		query(Verify{}),
+		query(Buckets{}),
+		list(Dump{}),
 		job(backup{}),
 		query(Prunable{}),
 		command(Prune{}),

@@ -32,6 +32,41 @@ type pageWalk struct {
 	file     *os.File
 	pageSize uint64
 	visited  []bool
+	// branchesOnly leaves a bucket's leaves unread, and left is how many more pages may then be read.
+	branchesOnly bool
+	left         int
+	// atLeaf says that the last tree that was checked was a single leaf.
+	atLeaf bool
+}
+
+const (
+	// Cycles reads every page of a file up to this size.
+	smallFile = 8 << 20
+	// maxBranches is how many pages Cycles reads, which covers a file of about 10 GB.
+	maxBranches = 20_000
+)
+
+var errEnough = errors.New("enough pages were read")
+
+// Cycles is a quick check for the damage that would make bbolt loop: a page that is
+// reached twice. Only a branch can lead to one, so it leaves most of a large file unread.
+func Cycles(tx *bolt.Tx) error {
+	w, err := newWalk(context.Background(), tx)
+	if err != nil {
+		return err
+	}
+	defer w.file.Close() //nolint:errcheck // It is only read.
+	w.branchesOnly, w.left = tx.Size() > smallFile, maxBranches
+	if err := w.tree(uint64(tx.Cursor().Bucket().Root()), true); !errors.Is(err, errEnough) {
+		return err
+	}
+	return nil
+}
+
+func newWalk(ctx context.Context, tx *bolt.Tx) (*pageWalk, error) {
+	file, err := os.Open(tx.DB().Path())
+	size := int64(tx.DB().Info().PageSize)
+	return &pageWalk{ctx: ctx, file: file, pageSize: uint64(size), visited: make([]bool, tx.Size()/size)}, err
 }
 
 // ErrBadPage is wrapped by the errors that describe a damaged page.
@@ -39,14 +74,12 @@ var ErrBadPage = errors.New("bad page")
 
 // Pages checks every page that tx can reach. No commit may run meanwhile.
 func Pages(ctx context.Context, tx *bolt.Tx) error {
-	file, err := os.Open(tx.DB().Path())
+	w, err := newWalk(ctx, tx)
 	if err != nil {
 		return err
 	}
-	defer file.Close() //nolint:errcheck // It is only read.
-	size := int64(tx.DB().Info().PageSize)
-	w := pageWalk{ctx, file, uint64(size), make([]bool, tx.Size()/size)}
-	if err := w.tree(uint64(tx.Cursor().Bucket().Root())); err != nil {
+	defer w.file.Close() //nolint:errcheck // It is only read.
+	if err := w.tree(uint64(tx.Cursor().Bucket().Root()), true); err != nil {
 		return err
 	}
 	// Commits write the two meta pages in turn, and a writer's id is the next commit's.
@@ -55,7 +88,7 @@ func Pages(ctx context.Context, tx *bolt.Tx) error {
 		committed--
 	}
 	var id [8]byte
-	if _, err := file.ReadAt(id[:], committed%2*size+metaFreelistAt); err != nil {
+	if _, err := w.file.ReadAt(id[:], committed%2*int64(w.pageSize)+metaFreelistAt); err != nil {
 		return err
 	}
 	return w.freelist(binary.NativeEndian.Uint64(id[:]))
@@ -65,11 +98,21 @@ func badPage(id uint64, fault string) error {
 	return fmt.Errorf("%w: page %d %s", ErrBadPage, id, fault)
 }
 
-func (w *pageWalk) read(id uint64) ([]byte, error) {
+func (w *pageWalk) visit(id uint64) error {
 	if id >= uint64(len(w.visited)) || w.visited[id] {
-		return nil, badPage(id, "is out of range, or reached twice")
+		return badPage(id, "is out of range, or reached twice")
 	}
 	w.visited[id] = true
+	return nil
+}
+
+func (w *pageWalk) read(id uint64) ([]byte, error) {
+	if err := w.visit(id); err != nil {
+		return nil, err
+	}
+	if w.left--; w.branchesOnly && w.left < 0 {
+		return nil, errEnough
+	}
 	page := make([]byte, w.pageSize)
 	if _, err := w.file.ReadAt(page, int64(id*w.pageSize)); err != nil {
 		return nil, err
@@ -87,17 +130,20 @@ func (w *pageWalk) read(id uint64) ([]byte, error) {
 	return page, w.ctx.Err()
 }
 
-func (w *pageWalk) tree(id uint64) error {
+// tree checks a page and those below it. top says that their keys are the names of buckets.
+func (w *pageWalk) tree(id uint64, top bool) error {
 	page, err := w.read(id)
 	if err != nil {
 		return err
 	}
-	return w.elements(id, page)
+	err = w.elements(id, page, top)
+	w.atLeaf = binary.NativeEndian.Uint16(page[8:]) == leafPage
+	return err
 }
 
 // elements checks a page's keys and values, and what they point to. The page
 // may be that of a small bucket, which lies inside a value.
-func (w *pageWalk) elements(id uint64, page []byte) error {
+func (w *pageWalk) elements(id uint64, page []byte, top bool) error {
 	order := binary.NativeEndian
 	flags, count := order.Uint16(page[8:]), uint64(order.Uint16(page[10:]))
 	if flags != leafPage && (flags != branchPage || count == 0) || pageHeaderSize+count*elementSize > uint64(len(page)) {
@@ -108,8 +154,10 @@ func (w *pageWalk) elements(id uint64, page []byte) error {
 		field := func(n int) uint64 { return uint64(order.Uint32(element[4*n:])) }
 		var err error
 		switch {
+		case flags == branchPage && w.branchesOnly && !top && i > 0 && w.atLeaf:
+			err = w.visit(order.Uint64(element[8:])) // A branch's children are all leaves if its first is.
 		case flags == branchPage && field(0)+field(1) <= uint64(len(element)):
-			err = w.tree(order.Uint64(element[8:]))
+			err = w.tree(order.Uint64(element[8:]), top)
 		case flags == branchPage, field(1)+field(2)+field(3) > uint64(len(element)):
 			err = badPage(id, "has an entry that lies outside it")
 		case field(0)&bucketValue != 0:
@@ -124,12 +172,12 @@ func (w *pageWalk) elements(id uint64, page []byte) error {
 
 func (w *pageWalk) bucket(id uint64, value []byte) error {
 	if len(value) >= bucketHeaderSize && binary.NativeEndian.Uint64(value) != 0 {
-		return w.tree(binary.NativeEndian.Uint64(value))
+		return w.tree(binary.NativeEndian.Uint64(value), false)
 	}
 	if len(value) < bucketHeaderSize+pageHeaderSize || binary.NativeEndian.Uint16(value[bucketHeaderSize+8:]) != leafPage {
 		return badPage(id, "has a broken bucket")
 	}
-	return w.elements(id, value[bucketHeaderSize:])
+	return w.elements(id, value[bucketHeaderSize:], false)
 }
 
 func (w *pageWalk) freelist(id uint64) error {
