@@ -90,6 +90,9 @@ func (c *Crawler) saveHorizon(horizon time.Time) error {
 // unsureUntil returns the latest time at which an earlier run may have a response that it did not record.
 func unsureUntil(db *storage.DB, now time.Time) (time.Time, error) {
 	horizon, err := db.WorkerHorizon()
+	if horizon.Sub(now) > 24*time.Hour {
+		horizon = now // No lease is that long, so a fast clock set it.
+	}
 	if last, noRun := db.LastRun(); noRun == nil && (last.Ended.IsZero() || last.OthersRunning) && horizon.Before(now) {
 		horizon = now // It was killed, at a time that nothing records.
 	}

@@ -15,10 +15,11 @@ type Via string
 
 // These are the ways of finding a feed, in the order in which they are tried.
 const (
-	ViaSelf   Via = "self"
-	ViaLink   Via = "link"
-	ViaAnchor Via = "anchor"
-	ViaGuess  Via = "guess"
+	ViaSelf     Via = "self"
+	ViaLink     Via = "link"
+	ViaPlatform Via = "platform"
+	ViaAnchor   Via = "anchor"
+	ViaGuess    Via = "guess"
 )
 
 // DiscoverOptions say where and how to look for feeds.
@@ -82,7 +83,7 @@ func (c *Crawler) Discover(ctx context.Context, options DiscoverOptions) error {
 			result.Feeds = append(result.Feeds, FoundFeed{f.Home, f.Feed.Title, f.Feed.Format, len(f.Feed.Entries), Via(f.Via)})
 		}
 		if len(found) == 0 {
-			result.Reason, result.Detail = failure.Reason, failure.Detail
+			result.Reason, result.Detail = failure.Reason, discover.Explain(failure)
 		}
 		reporting.Lock()
 		defer reporting.Unlock()

@@ -21,7 +21,7 @@ type PollOptions struct {
 	Refetch bool
 	// FullText fetches the article of each new item, of every feed.
 	FullText bool
-	// OnFeed is given each feed's result once it is on disk, before any full
+	// OnFeed is given each feed's result once it is on disk, before its full
 	// text is fetched. Calls never overlap.
 	OnFeed func(PollResult) `json:"-"`
 }
@@ -34,6 +34,8 @@ type PollResult struct {
 	// Duplicates counts the items that were known and unchanged, and Rejected
 	// those that strict mode refused.
 	Updated, Duplicates, Rejected int
+	// Offline says that the feed was put off, because this machine seems to have no network.
+	Offline bool
 }
 
 // A PollSummary is the account of one Poll or Add.
@@ -49,6 +51,8 @@ type PollSummary struct {
 	// Added counts the new subscriptions, and Removed holds those that Sync ended.
 	Added   int
 	Removed []string
+	// Offline counts the feeds that were put off for lack of a network.
+	Offline int
 }
 
 // Poll fetches the subscriptions that are due, and then the full text that is

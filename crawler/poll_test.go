@@ -116,7 +116,7 @@ func TestAVanishedFeedIsFoundAgainButNoStrangerIsAdopted(t *testing.T) {
 		wantEqual(t, "the poll", r.force(), "failed http-status 0")
 	}
 	wantEqual(t, "searches", len(site.Hits("/")), 1)
-	site.Set(web.Routes{"/index.xml": rss("<title>Renamed</title>", "2", "1")})
+	site.Set(web.Routes{"/index.xml": rss("<title>Mine</title>", "2", "1")})
 	wantEqual(t, "the poll", r.force(), "ok 1")
 	wantEqual(t, "subscribed", r.subscribed(), "a/index.xml")
 }

@@ -17,7 +17,7 @@ type Subscription struct {
 	Hidden      *bool
 	// FullText fetches the article of each new item.
 	FullText bool
-	// IgnoreRobots exempts this one address from robots.txt.
+	// IgnoreRobots exempts this one address from robots.txt, or the feed that this page declares.
 	IgnoreRobots bool
 	// Untrusted says that the address does not come from the user, as with a
 	// web form. It may then not be private.
@@ -27,6 +27,8 @@ type Subscription struct {
 	// Imported says that the address comes from a list of feeds. If it is a
 	// page with no feed, the page's own list is then not followed in its place.
 	Imported bool
+	// UndoMove takes a feed that was found at another address back to the one that had stopped working.
+	UndoMove bool
 }
 
 // AddOptions say what to subscribe to.

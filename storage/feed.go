@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"iter"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -25,9 +26,11 @@ const (
 	// PollEmpty means a sound feed with no items.
 	PollEmpty  PollStatus = "empty"
 	PollFailed PollStatus = "failed"
-	// PollDeferred means that the feed was not asked for, because its host is paused.
+	// PollDeferred means that the feed was not asked for, because its host is paused
+	// or the machine is offline.
 	PollDeferred PollStatus = "deferred"
-	// PollGone means that the server answered 410, which retires the feed.
+	// PollGone means that the server answered 410, or that the feed says that it has
+	// expired. That retires the feed.
 	PollGone PollStatus = "gone"
 )
 
@@ -80,6 +83,44 @@ type Feed struct {
 
 	Polling Polling `cbor:"30,keyasint,omitzero"`
 	Icon    Icon    `cbor:"31,keyasint,omitzero"`
+
+	Adoption     Adoption     `cbor:"40,keyasint,omitzero"`
+	OfferedLogin OfferedLogin `cbor:"41,keyasint,omitzero"`
+}
+
+// An Adoption says that a feed's address stopped working, and that it was found at another.
+type Adoption struct {
+	// From is the address that stopped working. It is empty if there was no adoption, or it was undone.
+	From string    `cbor:"1,keyasint,omitempty"`
+	At   time.Time `cbor:"2,keyasint,omitzero"`
+	// Refused holds the addresses whose adoption the user has undone.
+	Refused []string `cbor:"3,keyasint,omitempty"`
+}
+
+// An OfferedLogin is a Given and a Login that no poll has tried yet.
+type OfferedLogin struct {
+	Given string `cbor:"1,keyasint,omitempty"`
+	Login string `cbor:"2,keyasint,omitempty"`
+}
+
+// OfferLogin gives the feed the login of an address. If it has one that works,
+// that is kept until a poll has shown that the new one works too.
+func (f *Feed) OfferLogin(given, login string) {
+	refused := f.HTTPStatus == http.StatusUnauthorized || f.HTTPStatus == http.StatusForbidden
+	if f.Login != "" && f.Login != login && !f.LastSuccess.IsZero() && !refused {
+		f.OfferedLogin = OfferedLogin{given, login}
+	} else {
+		f.Given, f.Login, f.OfferedLogin = given, login, OfferedLogin{}
+	}
+}
+
+// Unread marks a gap in a feed's items, whose older pages could not be read yet.
+type Unread struct {
+	// LastItem is the last Seq from before the gap, and Newest the feed's last date then.
+	LastItem uint64    `cbor:"1,keyasint,omitempty"`
+	Newest   time.Time `cbor:"2,keyasint,omitzero"`
+	// Polls counts those that have tried to close it. It is zero if there is no gap.
+	Polls int `cbor:"3,keyasint,omitempty"`
 }
 
 // A ListEntry is what a server's list last said of a feed. It lets the server follow the
@@ -134,6 +175,15 @@ type Polling struct {
 	FreshFor time.Duration `cbor:"13,keyasint,omitempty"`
 	// Missing holds the pages that the sitemaps listed, and the last poll did not find.
 	Missing []string `cbor:"14,keyasint,omitempty"`
+	// SkipHours, SkipDays and Expired are what the last document said of polling.
+	SkipHours uint32 `cbor:"20,keyasint,omitempty"`
+	SkipDays  uint8  `cbor:"21,keyasint,omitempty"`
+	Expired   bool   `cbor:"22,keyasint,omitempty"`
+	// MovedTo is a new address that the feed names, and that does not work yet.
+	MovedTo string `cbor:"23,keyasint,omitempty"`
+	Unread  Unread `cbor:"24,keyasint,omitzero"`
+	// OfflineSince is when polls of the feed began to find the machine offline.
+	OfflineSince time.Time `cbor:"25,keyasint,omitzero"`
 }
 
 // HasTag reports whether the feed has a tag, in any case.

@@ -3,6 +3,7 @@ package storage
 import (
 	"cmp"
 	"slices"
+	"time"
 )
 
 // MoveFeed gives a stored feed a new address, and returns the feed as it then
@@ -40,6 +41,21 @@ func (f *Feed) takeOver(other Feed) {
 		f.ListEntry.Owns = other.ListEntry.Owns && !f.Subscribed
 	}
 	f.inherit(other)
+}
+
+// UndoAdoption gives a feed back the address that it had before an adoption, and
+// returns the feed as it then is. The adopted address no longer names it.
+func (tx *Tx) UndoAdoption(feed Feed) Feed {
+	if feed.Adoption.From == "" {
+		return feed
+	}
+	tx.delete(feedURLBucket, addressKey(feed.URL))
+	back := feed.Adoption.From
+	feed.Adoption = Adoption{Refused: append(feed.Adoption.Refused, feed.URL)}
+	feed.FormerURLs = slices.DeleteFunc(feed.FormerURLs, func(former string) bool { return former == back })
+	feed.URL, feed.Polling, feed.NextPoll, feed.Detail = back, Polling{}, time.Time{}, ""
+	tx.PutFeed(feed)
+	return feed
 }
 
 // inherit fills in what the user has said of other, but not of f.

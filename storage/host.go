@@ -29,7 +29,10 @@ func (tx *Tx) PutHost(host Host) { put(tx, hostBucket, []byte(host.Name), &host)
 
 // Host returns the host with this name.
 func (db *DB) Host(name string) (Host, error) {
-	return lookup(db, func(tx *Tx) (Host, bool) { return get[Host](tx, hostBucket, []byte(name)) })
+	return lookup(db, func(tx *Tx) (Host, bool) {
+		host, ok := get[Host](tx, hostBucket, []byte(name))
+		return host.plausibleAt(time.Now()), ok
+	})
 }
 
 // Hosts yields every host that has been sent a request, by name.
@@ -37,7 +40,9 @@ func (db *DB) Hosts(ctx context.Context) iter.Seq2[Host, error] { return db.Host
 
 // HostsAfter is like Hosts, but goes on after the host with this name.
 func (db *DB) HostsAfter(ctx context.Context, name string) iter.Seq2[Host, error] {
-	return allFrom[Host](ctx, db, hostBucket, append([]byte(name), 0))
+	return scan(ctx, db, span{bucket: hostBucket, start: append([]byte(name), 0)}, func(tx *Tx, key, value []byte) (Host, step) {
+		return unpack[Host](tx, hostBucket, key, value).plausibleAt(time.Now()), keep
+	})
 }
 
 // Robots is an origin's robots.txt. The Body is empty if the origin has none.

@@ -113,16 +113,20 @@ func (tx *Tx) Dismiss(feed FeedID, entries []Entry) {
 	}
 }
 
-// KnownEntries reports, for each entry of a document, whether a feed has had it.
-func (db *DB) KnownEntries(feed FeedID, entries []Entry) ([]bool, error) {
-	return read(db, func(tx *Tx) ([]bool, error) {
-		list, had := entryList(entries), map[match.Fingerprint]bool{}
-		known := make([]bool, len(entries))
+// KnownEntries returns, for each entry of a document, the Seq under which a feed
+// has had it, or zero.
+func (db *DB) KnownEntries(feed FeedID, entries []Entry) ([]uint64, error) {
+	return read(db, func(tx *Tx) ([]uint64, error) {
+		list, first := entryList(entries), map[match.Fingerprint]uint64{}
+		known := make([]uint64, len(entries))
 		for i, v := range tx.recognise(feed, list) {
 			f := list.Prints[i]
-			f.ID = 0 // A repeat is known if the entry that it repeats is.
-			known[i] = v.known != nil || v.repeat && had[f]
-			had[f] = known[i]
+			f.ID = 0
+			if v.known != nil {
+				known[i], first[f] = v.known.seq, v.known.seq
+			} else if v.repeat {
+				known[i] = first[f]
+			}
 		}
 		return known, nil
 	})

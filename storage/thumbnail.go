@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tiptoe/tiptoe/filters"
+	"github.com/tiptoe/tiptoe/politeness"
 )
 
 // A Thumbnail is an item's picture, or the memory that it could not be had.
@@ -68,7 +69,7 @@ func (tx *Tx) thumbnailState(item Item, now time.Time) ThumbnailState {
 		switch small := unpack[Thumbnail](tx, thumbnailBucket, key, value); {
 		case len(small.Data) > 0:
 			return ThumbnailStored
-		case small.RetryAt.IsZero() || small.RetryAt.After(now):
+		case small.RetryAt.IsZero() || small.RetryAt.After(now) && small.RetryAt.Sub(now) <= politeness.MaxHint:
 			return ThumbnailNone
 		}
 	}

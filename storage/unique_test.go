@@ -56,7 +56,7 @@ func TestItemsOfFormat1AreRecognised(t *testing.T) {
 	for _, open := range []func(string) (*DB, error){OpenReadOnly, Open} {
 		old := must(open(path))
 		wantEqual(t, "unique", titles(t, old, ItemQuery{Unique: true}), "[A]")
-		wantEqual(t, "known after a move", must(old.KnownEntries(1, []Entry{entry("|//new.test/z|A|1|x"), entry("|c|C|3")})), []bool{true, false})
+		wantEqual(t, "known after a move", must(old.KnownEntries(1, []Entry{entry("|//new.test/z|A|1|x"), entry("|c|C|3")})), []uint64{1, 0})
 		wantSound(t, old)
 		old.Close()
 	}

@@ -32,7 +32,8 @@ address that has none of these is not kept, unless its server is merely down.`,
 	flags.BoolVar(&options.Backfill, "backfill", false, "also walk the feeds' older pages")
 	flags.BoolVar(&options.NoFetch, "no-fetch", false, "store the addresses as given, for the first poll to resolve")
 	flags.BoolVar(&options.Sync, "sync", false, "also unsubscribe from what is not listed")
-	flags.BoolVar(&common.IgnoreRobots, "ignore-robots", false, "fetch this one feed address whatever robots.txt says")
+	flags.BoolVar(&common.IgnoreRobots, "ignore-robots", false, "fetch the feeds at these addresses whatever robots.txt says")
+	flags.BoolVar(&common.UndoMove, "undo-move", false, "take a feed that was found again on its site back to its earlier address")
 	flags.StringVar(&common.Follow.Select, "select", "", "follow the page itself; `CSS` names the entries of its list, or the text to --watch")
 	flags.BoolVar(&watch, "watch", false, "make an item of each change in the page's main text")
 	command.MarkFlagsMutuallyExclusive("backfill", "no-fetch")
@@ -69,6 +70,7 @@ address that has none of these is not kept, unless its server is merely down.`,
 			for _, s := range in.subscriptions() {
 				s.Name, s.Tags = cmp.Or(common.Name, s.Name), append(s.Tags, common.Tags...)
 				s.FullText, s.IgnoreRobots, s.Follow = s.FullText || common.FullText, common.IgnoreRobots, cmp.Or(common.Follow, s.Follow)
+				s.UndoMove = common.UndoMove
 				options.Subscriptions = append(options.Subscriptions, s)
 			}
 			display := a.newPollDisplay(addHeadlines)

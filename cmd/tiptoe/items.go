@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"iter"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/internal/console"
+	"github.com/tiptoe/tiptoe/internal/deliver"
 	"github.com/tiptoe/tiptoe/internal/report"
 	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
@@ -35,6 +38,7 @@ func addItemFilter(command *cobra.Command) *itemFilter {
 	flags.BoolVar(&f.query.Starred, "starred", false, "only the starred items")
 	flags.BoolVar(&f.query.Unique, "unique", false, "show an article once, however many feeds list it")
 	flags.BoolVar(&f.revisions, "revisions", false, "include each item's earlier revisions")
+	flags.BoolVar(&f.query.Revised, "revised", false, "with --new, also the items that were revised since the cursor had them")
 	flags.Var(countFlag{&f.after}, "after", "only the items whose seq is higher, in seq order")
 	addCursorFlag(command, &f.cursor, "items")
 	return f
@@ -75,7 +79,19 @@ func (a *app) itemsCommand() *cobra.Command {
 	return command
 }
 
-func headline(entry storage.Entry) string { return cmp.Or(entry.Title, "(untitled)") }
+// headline returns an entry's title, or else its first words.
+func headline(entry storage.Entry) string {
+	if entry.Title != "" {
+		return entry.Title
+	}
+	const start = 16 << 10
+	for _, markup := range []string{entry.Summary, entry.Content} {
+		if words := strings.Fields(crawler.PlainText(markup[:min(len(markup), start)])); len(words) > 0 {
+			return strings.Join(words[:min(len(words), 20)], " ")
+		}
+	}
+	return "(untitled)"
+}
 
 // withItems gives write the selected items. Under --new it moves the cursor if write succeeds.
 func (a *app) withItems(command *cobra.Command, f *itemFilter, write func(service.Client, iter.Seq2[storage.Item, error]) error) error {
@@ -90,29 +106,26 @@ func (a *app) withItems(command *cobra.Command, f *itemFilter, write func(servic
 	if command.Flags().Changed("after") {
 		query.After = &storage.Cursor{All: uint64(f.after)}
 	}
-	use := func(c service.Client, after *storage.Cursor) error {
+	use := func(c service.Client, items iter.Seq2[storage.Item, error]) error {
 		if query.Feed != "" {
 			if _, err := service.Get(ctx, c, service.Feed{URL: query.Feed}); err != nil {
 				return a.orUnknownFeed(err)
 			}
 		}
-		items := service.Where(service.NewStore(ctx, c).Items(ctx, query), func(item storage.Item) bool {
-			after.PassItem(query, item)
-			return true
-		})
 		items = service.First(f.query.Limit, service.Where(items, matches))
 		if f.revisions {
 			items = withRevisions(ctx, c, items)
 		}
 		return write(c, items)
 	}
-	if f.cursor == "" {
-		return use(a.client(), &storage.Cursor{})
+	if f.cursor == "" && query.Revised {
+		return usagef("--revised needs --new, whose cursor says since when")
+	} else if f.cursor == "" {
+		c := a.client()
+		return use(c, service.NewStore(ctx, c).Items(ctx, query))
 	}
-	return a.withCursor(ctx, "items/"+f.cursor, func(c service.Client, before storage.Cursor, after *storage.Cursor) error {
-		before.All = max(before.All, uint64(f.after))
-		query.After = &before
-		return use(c, after)
+	return a.withCursor(ctx, "items/"+f.cursor, func(c service.Client, batch *deliver.Batch) error {
+		return use(c, batch.Items(ctx, service.NewStore(ctx, c), query))
 	})
 }
 

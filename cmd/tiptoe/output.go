@@ -5,15 +5,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
-	"maps"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tiptoe/tiptoe/internal/console"
+	"github.com/tiptoe/tiptoe/internal/deliver"
 	"github.com/tiptoe/tiptoe/internal/report"
 	"github.com/tiptoe/tiptoe/internal/service"
-	"github.com/tiptoe/tiptoe/storage"
 )
 
 // A listing says how to print one kind of value: as a JSON record, or as a row.
@@ -76,22 +76,19 @@ func addCursorFlag(command *cobra.Command, name *string, what string) {
 	command.Flags().Lookup("new").NoOptDefVal = "default"
 }
 
-// withCursor lets write print what a cursor has not had, and advance a copy of
-// it. The copy is saved only once the output has been written.
-func (a *app) withCursor(ctx context.Context, name string, write func(c service.Client, before storage.Cursor, after *storage.Cursor) error) error {
-	const longestName = 200
-	if len(name) > longestName {
-		return usageError{errors.New("the cursor's name is too long")}
+// withCursor lets write print what a cursor has not had. The cursor moves only
+// once the output has been written.
+func (a *app) withCursor(ctx context.Context, name string, write func(service.Client, *deliver.Batch) error) error {
+	if err := a.requireDB(); err != nil {
+		return err
 	}
 	c := a.client()
-	before, err := service.Get(ctx, c, service.Cursor{Name: name})
-	if err != nil {
+	switch err := deliver.Run(service.Cursors(ctx, c, a.dbPath), name, func(batch *deliver.Batch) error { return write(c, batch) }); {
+	case errors.Is(err, deliver.ErrLongName):
+		return usageError{err}
+	case errors.Is(err, deliver.ErrBusy):
+		return fmt.Errorf("%w; try again when that has ended, or take a cursor of your own with --new=NAME", err)
+	default:
 		return err
 	}
-	after := storage.Cursor{All: before.All, Parts: maps.Clone(before.Parts)}
-	if err := write(c, before, &after); err != nil || after.All == before.All && maps.Equal(after.Parts, before.Parts) {
-		return err
-	}
-	_, err = service.Apply(context.WithoutCancel(ctx), c, service.SaveCursor{Name: name, Cursor: after})
-	return err
 }

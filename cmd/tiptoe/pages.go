@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tiptoe/tiptoe/internal/console"
+	"github.com/tiptoe/tiptoe/internal/deliver"
 	"github.com/tiptoe/tiptoe/internal/report"
 	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
@@ -65,10 +66,7 @@ func (a *app) pagesCommand() *cobra.Command {
 
 // withPageChanges gives write what a cursor has not had, and moves it if write succeeds.
 func (a *app) withPageChanges(ctx context.Context, name string, query storage.PageQuery, write func(service.Client, iter.Seq2[storage.PageChange, error]) error) error {
-	return a.withCursor(ctx, "pages/"+name, func(c service.Client, before storage.Cursor, after *storage.Cursor) error {
-		return write(c, service.Where(service.Each(ctx, c, service.PageChanges{PageQuery: query, Since: before}), func(change storage.PageChange) bool {
-			after.PassPage(query, change)
-			return true
-		}))
+	return a.withCursor(ctx, "pages/"+name, func(c service.Client, batch *deliver.Batch) error {
+		return write(c, batch.PageChanges(ctx, service.NewStore(ctx, c), query))
 	})
 }

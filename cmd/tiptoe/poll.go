@@ -25,7 +25,7 @@ subscribe to them and poll only those.`,
 	flags.BoolVar(&options.Force, "force", false, "ignore the schedule, but never robots.txt or a pause")
 	flags.BoolVar(&options.Refetch, "refetch", false, "like --force, and also drop the validators")
 	flags.BoolVar(&options.FullText, "full-text", false, "fetch the article of each new item")
-	flags.StringVar(&hook.command, "exec", "", "if there are new items, run this shell `COMMAND` with them on its input, as JSON Lines")
+	hook.addFlag(command)
 	addFailFlag(command, &failOnError)
 	network := addNetworkFlags(command)
 	network.addScheduleFlags(command)
@@ -42,7 +42,7 @@ subscribe to them and poll only those.`,
 		ctx := command.Context()
 		var verdict error
 		err = a.fetchFeeds(command, network, func(c service.Client) error {
-			if err := cmp.Or(a.readRemote(ctx, in, downloader(c)), hook.prepare(ctx, c)); err != nil {
+			if err := cmp.Or(a.readRemote(ctx, in, downloader(c)), hook.start(ctx, a, c)); err != nil {
 				return err
 			}
 			display := a.newPollDisplay(pollHeadlines)

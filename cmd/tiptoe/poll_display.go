@@ -31,7 +31,9 @@ type pollDisplay struct {
 	firstBad          storage.Feed
 	// kept counts the feeds that failed and stay subscribed.
 	kept int
-	err  error
+	// offline counts those that were put off for lack of a network.
+	offline int
+	err     error
 }
 
 func (a *app) newPollDisplay(headlines int) *pollDisplay {
@@ -49,7 +51,7 @@ func (d *pollDisplay) show(r crawler.PollResult) {
 	var err error
 	if d.app.json {
 		err = d.app.printJSON(report.OfPoll(r))
-	} else {
+	} else if !r.Offline {
 		_, err = fmt.Fprint(d.app.console, describePoll(r, d.headlines))
 	}
 	d.mu.Lock()
@@ -58,7 +60,10 @@ func (d *pollDisplay) show(r crawler.PollResult) {
 	if r.Feed.Status == storage.PollFailed && r.Feed.Subscribed {
 		d.kept++
 	}
-	if r.Feed.Status == storage.PollFailed || r.Feed.Status == storage.PollGone {
+	if r.Offline {
+		d.offline++
+	}
+	if r.Feed.Status == storage.PollFailed || r.Feed.Status == storage.PollGone && r.Feed.Reason != "" {
 		if d.bad++; d.bad == 1 {
 			d.firstBad = r.Feed
 		}
@@ -122,6 +127,13 @@ func (d *pollDisplay) end(s crawler.PollSummary) {
 func (d *pollDisplay) verdict(failOnError bool) error {
 	first := d.firstBad.URL + ": " + cause(d.firstBad.Reason, d.firstBad.Detail)
 	switch {
+	case d.err == nil && d.offline > 0:
+		err := fmt.Errorf("this machine seems to be offline; %s will be due again in a few minutes", console.Count(d.offline, "feed"))
+		if failOnError || d.offline+d.bad == d.feeds {
+			return err
+		}
+		d.app.console.Warn("%v", err)
+		return nil
 	case d.err != nil || d.bad == 0:
 		return d.err
 	case d.feeds == 1:

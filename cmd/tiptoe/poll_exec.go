@@ -1,108 +1,60 @@
 package main
 
 import (
-	"bufio"
-	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io"
-	"os"
-	"os/exec"
-	"runtime"
-	"time"
 
+	"github.com/spf13/cobra"
+
+	"github.com/tiptoe/tiptoe/internal/deliver"
 	"github.com/tiptoe/tiptoe/internal/report"
 	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
-// An execHook is poll's --exec. What the command is owed is kept in the
-// database, so that it still gets the items of a poll that was killed, or on
-// which it failed.
+// An execHook is the --exec of poll and serve.
 type execHook struct {
-	command string
+	line string
 }
 
-// cursorName names a cursor that is zero if nothing is owed, and else holds
-// the seq of the first item that is.
-func (h execHook) cursorName() string {
-	return fmt.Sprintf("exec/%x", sha256.Sum256([]byte(h.command)))
+func (h *execHook) addFlag(command *cobra.Command) {
+	command.Flags().StringVar(&h.line, "exec", "", "if there are new items, run this shell `COMMAND` with them on its input, as JSON Lines")
 }
 
-// prepare notes, before the poll, where its new items will begin.
-func (h execHook) prepare(ctx context.Context, c service.Client) error {
-	if h.command == "" {
-		return nil
+func (h execHook) command(a *app) deliver.Command {
+	command := deliver.Command{Line: h.line, Stdout: a.console, Stderr: a.stderr, Encode: func(w io.Writer, item storage.Item) error {
+		return report.NewEncoder(w).Encode(report.OfItem(item))
+	}}
+	if a.json {
+		command.Stdout = a.stderr // Standard output holds records only.
 	}
-	owed, err := service.Get(ctx, c, service.Cursor{Name: h.cursorName()})
-	if err != nil || owed.All != 0 {
-		return err
+	return command
+}
+
+// start makes a command that is new to the database begin with the next item.
+func (h execHook) start(ctx context.Context, a *app, c service.Client) error {
+	if h.line == "" {
+		return nil
 	}
 	stats, err := service.Get(ctx, c, service.Stats{})
 	if err != nil {
 		return err
 	}
-	_, err = service.Apply(ctx, c, service.SaveCursor{Name: h.cursorName(), Cursor: storage.Cursor{All: stats.LastItem + 1}})
-	return err
+	return h.command(a).Start(service.Cursors(ctx, c, a.dbPath), stats.LastItem)
 }
 
-// run gives the command what it is owed. The database is closed by then, so
-// the command may run tiptoe itself.
+// run gives the command its new items. The database is closed by then, so the
+// command may run tiptoe itself.
 func (h execHook) run(ctx context.Context, a *app) error {
-	if h.command == "" {
+	if h.line == "" {
 		return nil
 	}
-	input, err := os.CreateTemp("", "tiptoe-items-*")
-	if err != nil {
-		return err
+	c := a.client()
+	err := h.command(a).Run(ctx, service.Cursors(ctx, c, a.dbPath), service.NewStore(ctx, c))
+	if errors.Is(err, deliver.ErrBusy) {
+		a.console.Warn("another tiptoe is running the --exec command now; the command gets any further items after a later poll")
+		return nil
 	}
-	defer os.Remove(input.Name()) //nolint:errcheck // It is only a temporary file.
-	defer input.Close()           //nolint:errcheck // Likewise.
-
-	items, err := h.writeOwed(ctx, a.client(), input)
-	if err == nil && items > 0 {
-		err = h.execute(ctx, a, input)
-	}
-	if err != nil {
-		return err
-	}
-	_, err = service.Apply(context.WithoutCancel(ctx), a.client(), service.SaveCursor{Name: h.cursorName()})
 	return err
-}
-
-func (h execHook) writeOwed(ctx context.Context, c service.Client, file *os.File) (items int, err error) {
-	owed, err := service.Get(ctx, c, service.Cursor{Name: h.cursorName()})
-	if err != nil || owed.All == 0 {
-		return 0, err
-	}
-	out := bufio.NewWriter(file)
-	encoder := report.NewEncoder(out)
-	for item, err := range service.Each(ctx, c, service.Items{ItemQuery: storage.ItemQuery{After: &storage.Cursor{All: owed.All - 1}}}) {
-		if err = cmp.Or(err, encoder.Encode(report.OfItem(item))); err != nil {
-			return 0, err
-		}
-		items++
-	}
-	return items, out.Flush()
-}
-
-func (h execHook) execute(ctx context.Context, a *app, input *os.File) error {
-	if _, err := input.Seek(0, io.SeekStart); err != nil {
-		return err
-	}
-	shell := exec.CommandContext(ctx, "sh", "-c", h.command)
-	if runtime.GOOS == "windows" {
-		shell = exec.CommandContext(ctx, "cmd", "/C", h.command)
-	}
-	shell.Stdin, shell.Stdout, shell.Stderr, shell.WaitDelay = input, a.console, a.stderr, time.Second
-	if a.json {
-		shell.Stdout = a.stderr // Standard output holds records only.
-	}
-	// A command may leave a child in the background, with our pipes still open.
-	if err := shell.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return fmt.Errorf("the --exec command failed (%w); the next poll offers it these items again", err)
-	}
-	return nil
 }

@@ -22,6 +22,7 @@ type serveFlags struct {
 	lists        []string
 	pruneAfter   time.Duration
 	noThumbnails bool
+	exec         execHook
 	site         *siteFlags
 	network      *networkFlags
 }
@@ -44,6 +45,7 @@ commands, add, remove and poll among them, work while the server runs.`,
 	flags.StringArrayVarP(&f.lists, "input", "i", nil, "follow the subscriptions in a `LIST`: a file, - or a URL, as lines, OPML or CSV (repeatable)")
 	flags.Var(durationFlag{&f.pruneAfter}, "prune-after", "delete items and run logs at this age; 0 keeps them")
 	flags.BoolVar(&f.noThumbnails, "no-thumbnails", false, "do not fetch items' pictures")
+	f.exec.addFlag(command)
 	f.site = addSiteFlags(command, "127.0.0.1:8077", "the `ADDRESS` to serve on")
 	flags.StringVar(&f.site.title, "title", "tiptoe", "the `NAME` of the site")
 	f.network = addNetworkFlags(command)
@@ -80,7 +82,11 @@ func (a *app) serve(command *cobra.Command, f *serveFlags) error {
 		}
 		defer index.Close() //nolint:errcheck // The index is rebuilt if need be.
 		svc := &service.Service{DB: db, Crawler: c, Index: index}
+		if err := f.exec.start(ctx, a, svc); err != nil {
+			return err
+		}
 		d := daemon.New(daemon.Config{
+			Command: f.exec.command(a),
 			Service: svc, Log: a.console, OnFeed: a.logPoll,
 			Lists: lists, MinInterval: rules.MinInterval, PruneAfter: f.pruneAfter, Thumbnails: !f.noThumbnails,
 		})
@@ -119,6 +125,7 @@ func (a *app) logPoll(result crawler.PollResult) {
 	switch {
 	case a.json:
 		_ = a.printJSON(report.OfPoll(result)) // A server goes on when nobody reads its log.
+	case result.Offline: // The daemon says that once.
 	case len(result.New)+result.Updated > 0 || result.Feed.Reason != "" || result.Feed.Status == storage.PollGone:
 		line, _, _ := strings.Cut(describePoll(result, 0), "\n")
 		a.console.Note("%s", line)

@@ -5,11 +5,13 @@ package daemon
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/internal/deliver"
 	"github.com/tiptoe/tiptoe/internal/service"
 )
 
@@ -25,6 +27,8 @@ type Config struct {
 	// PruneAfter is the age at which items are deleted.
 	PruneAfter time.Duration
 	Thumbnails bool
+	// Command, if it has a Line, is given the new items. It has been started.
+	Command deliver.Command
 	// OnFeed is given the result of each scheduled poll. Calls may overlap.
 	OnFeed func(crawler.PollResult)
 }
@@ -42,13 +46,17 @@ type Daemon struct {
 	rulesSoon signal
 	// textLeft says that a poll was interrupted, perhaps before its full text.
 	textLeft signal
+	// commandSoon says that there may be items for the command.
+	commandSoon signal
+	// offline says that the last poll found no network.
+	offline atomic.Bool
 }
 
 // New returns a Daemon that observes the service. It does nothing until Run.
 func New(config Config) *Daemon {
 	d := &Daemon{
 		service: config.Service, config: config, schedule: newSchedule(config.MinInterval),
-		thumbnails: newThumbnailQueue(), pruneSoon: newSignal(), rulesSoon: newSignal(), textLeft: newSignal(),
+		thumbnails: newThumbnailQueue(), pruneSoon: newSignal(), rulesSoon: newSignal(), textLeft: newSignal(), commandSoon: newSignal(),
 	}
 	d.service.Observer = d
 	return d
@@ -58,7 +66,7 @@ func New(config Config) *Daemon {
 // An error means that the database can no longer be read or written.
 func (d *Daemon) Run(ctx context.Context) error {
 	group, running := errgroup.WithContext(ctx)
-	for _, job := range []func(context.Context) error{d.pollAsDue, d.finishText, d.followLists, d.runRules, d.prune, d.fetchThumbnails} {
+	for _, job := range []func(context.Context) error{d.pollAsDue, d.finishText, d.runCommand, d.followLists, d.runRules, d.prune, d.fetchThumbnails} {
 		group.Go(func() error { return job(running) })
 	}
 	if err := group.Wait(); ctx.Err() == nil {
@@ -71,6 +79,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 func (d *Daemon) ItemsChanged() {
 	d.rulesSoon.raise()
 	d.pruneSoon.raise()
+	d.commandSoon.raise()
 	d.service.Index.Refresh()
 }
 

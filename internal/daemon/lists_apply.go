@@ -104,7 +104,7 @@ func withEntry(feed storage.Feed, entry lists.Entry) storage.Feed {
 		}
 	}
 	if password, _ := entry.Login.Password(); entry.Login != nil {
-		feed.Given, feed.Login = entry.URL, entry.Login.Username()+":"+password
+		feed.OfferLogin(entry.URL, entry.Login.Username()+":"+password)
 	} else if feed.Login == "" || now.Owns {
 		feed.Given, feed.Login = entry.URL, ""
 	}
@@ -135,7 +135,7 @@ func (c *listChanges) unlist(tx *storage.Tx, feed storage.Feed, whole bool) {
 		c.removed++
 		// Its items are kept, but leave the home page and the line's tags.
 		feed.Subscribed, feed.Hidden, feed.Tags = false, true, withoutTags(feed.Tags, was.Tags)
-		feed.IgnoreRobots, feed.Login = false, ""
+		feed.IgnoreRobots, feed.Login, feed.OfferedLogin = false, "", storage.OfferedLogin{}
 		tx.PutFeed(feed)
 	}
 }

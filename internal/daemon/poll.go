@@ -65,6 +65,11 @@ func (d *Daemon) poll(ctx context.Context, due []storage.FeedID) error {
 	onFeed, finish := d.watch(func(result crawler.PollResult) {
 		delete(unreported, result.Feed.ID)
 		d.schedule.polled(result.Feed, time.Now())
+		if result.Offline && !d.offline.Swap(true) {
+			d.config.Log.Warn("this machine seems to be offline; the feeds are tried again every few minutes")
+		} else if result.Feed.Reason == "" {
+			d.offline.Store(false)
+		}
 		if d.config.OnFeed != nil {
 			d.config.OnFeed(result)
 		}

@@ -78,7 +78,7 @@ func (s *schedule) take(feeds []storage.Feed, now time.Time) (due []storage.Feed
 	defer s.mu.Unlock()
 	maps.DeleteFunc(s.resting, func(_ storage.FeedID, until time.Time) bool { return !until.After(now) })
 	for _, feed := range feeds {
-		switch at := s.dueAt(feed); {
+		switch at := s.dueAt(feed, now); {
 		case !isPolled(feed) || s.inFlight[feed.ID] || s.reserved[feed.URL] > 0:
 		case at.After(now):
 			s.planFor(at)
@@ -91,11 +91,12 @@ func (s *schedule) take(feeds []storage.Feed, now time.Time) (due []storage.Feed
 
 func isPolled(feed storage.Feed) bool { return feed.Subscribed && feed.Status != storage.PollGone }
 
-func (s *schedule) dueAt(feed storage.Feed) time.Time {
-	if until := s.resting[feed.ID]; until.After(feed.NextPoll) {
+func (s *schedule) dueAt(feed storage.Feed, now time.Time) time.Time {
+	due := feed.DueAt(now)
+	if until := s.resting[feed.ID]; until.After(due) {
 		return until
 	}
-	return feed.NextPoll
+	return due
 }
 
 func (s *schedule) planFor(due time.Time) { s.lookBy(due.Truncate(s.grain).Add(s.grain)) }
@@ -110,7 +111,7 @@ func (s *schedule) polled(feed storage.Feed, now time.Time) {
 		s.resting[feed.ID] = now.Add(busyRest)
 	}
 	if isPolled(feed) {
-		s.planFor(s.dueAt(feed))
+		s.planFor(s.dueAt(feed, now))
 	}
 }
 

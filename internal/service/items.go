@@ -104,12 +104,12 @@ func (q Cursor) get(_ context.Context, s *Service) (storage.Cursor, error) {
 	return s.DB.Cursor(q.Name)
 }
 
-// SaveCursor stores what a reader has had.
-type SaveCursor struct {
+// AdvanceCursor adds to what a reader has had.
+type AdvanceCursor struct {
 	Name   string
 	Cursor storage.Cursor
 }
 
-func (c SaveCursor) apply(_ context.Context, s *Service) (None, error) {
-	return None{}, s.DB.SaveCursor(c.Name, c.Cursor)
+func (c AdvanceCursor) apply(_ context.Context, s *Service) (None, error) {
+	return None{}, s.DB.AdvanceCursor(c.Name, c.Cursor)
 }

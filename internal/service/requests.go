@@ -46,7 +46,7 @@ func Handlers() map[string]Handler {
 		query(Thumbnail{}),
 		query(ThumbnailStates{}),
 		query(Cursor{}),
-		command(SaveCursor{}),
+		command(AdvanceCursor{}),
 
 		// Rules.
 		query(Rules{}),

@@ -7,6 +7,7 @@ import (
 	"maps"
 
 	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/internal/deliver"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -75,6 +76,28 @@ func (s Store) Items(ctx context.Context, q storage.ItemQuery) iter.Seq2[storage
 			return part, err
 		})
 	}
+}
+
+// Cursors returns the cursors of the client's database, whose file is at path.
+// A cursor is advanced even after ctx has ended, since its items were delivered.
+func Cursors(ctx context.Context, c Client, path string) deliver.Cursors {
+	return cursors{Store{ctx, c}, path}
+}
+
+type cursors struct {
+	Store
+	path string
+}
+
+func (c cursors) Path() string { return c.path }
+
+func (c cursors) Cursor(name string) (storage.Cursor, error) {
+	return Get(c.ctx, c.client, Cursor{name})
+}
+
+func (c cursors) AdvanceCursor(name string, to storage.Cursor) error {
+	_, err := Apply(context.WithoutCancel(c.ctx), c.client, AdvanceCursor{name, to})
+	return err
 }
 
 func cloneCursor(c *storage.Cursor) *storage.Cursor {

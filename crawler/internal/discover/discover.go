@@ -11,26 +11,24 @@ import (
 
 	"github.com/tiptoe/tiptoe/crawler/internal/fetch"
 	"github.com/tiptoe/tiptoe/crawler/internal/page"
+	"github.com/tiptoe/tiptoe/crawler/internal/platform"
 	"github.com/tiptoe/tiptoe/crawler/internal/run"
 	"github.com/tiptoe/tiptoe/filters"
 )
 
-const (
-	// maxCandidates bounds the links of one page that are tried as feeds.
-	maxCandidates = 24
-	// Guessing stops at a server that fails so many guesses in a row.
-	maxFailedGuesses = 2
-)
+// Guessing stops at a server that fails so many guesses in a row.
+const maxFailedGuesses = 2
 
 // A Via says how a feed was found.
 type Via string
 
 // These are the ways of finding a feed, in the order in which they are tried.
 const (
-	ViaSelf   Via = "self"
-	ViaLink   Via = "link"
-	ViaAnchor Via = "anchor"
-	ViaGuess  Via = "guess"
+	ViaSelf     Via = "self"
+	ViaLink     Via = "link"
+	ViaPlatform Via = "platform"
+	ViaAnchor   Via = "anchor"
+	ViaGuess    Via = "guess"
 )
 
 // A Search says how far to look for feeds.
@@ -41,22 +39,20 @@ type Search struct {
 	Enough func(run.Answer) bool
 	// Except is an address that is known not to work.
 	Except string
+	// IgnoreRobots exempts the feeds that the page or its platform states, on the page's own host.
+	IgnoreRobots bool
 }
 
 // AnyFeed is the Enough of a search that wants the best feed.
 func AnyFeed(run.Answer) bool { return true }
 
-// A candidate is an address that may be a feed.
-type candidate struct {
-	url      string
-	via      Via
-	comments bool
-}
-
 // A Found is a candidate that parsed as a feed.
 type Found struct {
 	run.Answer
 	Via Via
+	// Asked is its address before any redirect, and Exempt says that robots.txt was ignored for it.
+	Asked  string
+	Exempt bool
 }
 
 // At fetches a site and looks for its feeds. If it finds none, failure says why.
@@ -71,54 +67,74 @@ func At(ctx context.Context, env *run.Env, site string, from run.Address, s Sear
 // From is At for a site that has been fetched.
 func From(ctx context.Context, env *run.Env, start run.Answer, from run.Address, s Search) (found []Found, failure run.Answer, err error) {
 	if start.Feed != nil && (s.Enough == nil || s.Enough(start)) {
-		return []Found{{start, ViaSelf}}, start, nil
+		return []Found{{Answer: start, Via: ViaSelf}}, start, nil
 	}
 	if failure = start.AsFeed(); !IsSite(start) {
 		return nil, failure, nil
 	}
 	tried := map[string]bool{start.URL: true, s.Except: true}
 	failedGuesses := 0
+	var comments []Found
 	for _, next := range candidatesOf(start, s.Guess) {
-		if next.via == ViaGuess && (len(found) > 0 || failedGuesses == maxFailedGuesses) {
+		if next.via == ViaGuess && (len(found)+len(comments) > 0 || failedGuesses == maxFailedGuesses) {
 			break
 		}
-		// Comments must not stand in for a main feed that is merely down.
-		if tried[next.url] || next.comments && s.Enough != nil && failure.Transient() {
+		// Comments must not stand in for a main feed that is down or forbidden.
+		if tried[next.url] || next.comments && s.Enough != nil && isWithheld(failure) {
 			continue
 		}
-		a, err := env.Get(ctx, run.Task(next.url, fetch.ToFindFeeds, filters.Feed), from)
+		task := run.Task(next.url, fetch.ToFindFeeds, filters.Feed)
+		task.IgnoreRobots = s.IgnoreRobots && next.isStated() && filters.Host(next.url) == filters.Host(start.Home)
+		a, err := env.Get(ctx, task, from)
 		if err != nil {
 			return nil, failure, err
 		}
 		if failedGuesses++; next.via != ViaGuess || !a.Transient() {
 			failedGuesses = 0
 		}
-		repeat := tried[a.URL]
+		repeat, feed := tried[a.URL], Found{a, next.via, next.url, task.IgnoreRobots}
 		tried[next.url], tried[a.URL] = true, true
 		switch {
 		case a.Feed == nil:
 			failure = worseFailure(failure, a, next)
+			if next.own && !next.comments && next.isStated() && s.Enough != nil && isWithheld(a) {
+				return nil, failure, nil // Nor must the site's feed stand in for the page's own.
+			}
 		case repeat:
+		case next.own && !next.comments && holdsComments(a, start.URL):
+			comments = append(comments, feed)
 		case s.Enough == nil:
-			found = append(found, Found{a, next.via})
+			found = append(found, feed)
 		case s.Enough(a):
-			return []Found{{a, next.via}}, failure, nil
+			return []Found{feed}, failure, nil
 		}
 	}
-	return found, failure, nil
+	if s.Enough == nil {
+		return append(found, comments...), failure, nil
+	}
+	if len(comments) > 0 && !isWithheld(failure) && s.Enough(comments[0].Answer) {
+		return comments[:1], failure, nil
+	}
+	return nil, failure, nil
 }
 
+// isWithheld reports whether there may be a feed behind a failure.
+func isWithheld(a run.Answer) bool { return a.Transient() || a.Reason == filters.RobotsDisallow }
+
 // IsSite reports whether there may be feeds to find behind an answer: it is a
-// page, or a home page that is closed to crawlers or has no root.
+// page, a home page that is closed to crawlers or has no root, or a platform's page.
 func IsSite(a run.Answer) bool {
-	closed := a.Reason == filters.HTTPStatus && !a.Failed() && filters.RequestTarget(a.Home) == "/"
+	if feeds, sure := platform.Feeds(a.Home); sure && len(feeds) > 0 && a.Feed == nil && !a.Transient() {
+		return true
+	}
+	closed := (a.Reason == filters.HTTPStatus || a.Reason == filters.Challenge) && !a.Failed() && filters.RequestTarget(a.Home) == "/"
 	return a.Page != nil || closed || a.Reason == filters.NotAFeed && a.Kind == "" && !IsFeedAddress(a.Home)
 }
 
 // worseFailure keeps the more useful of two failures. What went wrong with a
 // feed that the page declares says more than that the page is not a feed.
 func worseFailure(sofar, next run.Answer, c candidate) run.Answer {
-	if sofar.Page == nil || next.Page != nil || c.via != ViaLink && !next.Transient() {
+	if sofar.Page == nil && c.via != ViaPlatform || next.Page != nil || !c.isStated() && !next.Transient() {
 		return sofar
 	}
 	next = next.AsFeed()
@@ -126,33 +142,12 @@ func worseFailure(sofar, next run.Answer, c candidate) run.Answer {
 	return next
 }
 
-// candidatesOf returns the addresses to try for a page, best first.
-func candidatesOf(start run.Answer, guess bool) (candidates []candidate) {
-	add := func(links []page.FeedLink, via Via) {
-		for _, link := range links {
-			candidates = append(candidates, candidate{link.URL, via, link.Comments})
-		}
+// Explain returns an answer's detail. If robots.txt forbids the address, it adds the way to follow it.
+func Explain(a run.Answer) string {
+	if a.Reason != filters.RobotsDisallow || a.URL == "" {
+		return a.Detail
 	}
-	if start.Page != nil {
-		add(start.Page.Feeds, ViaLink)
-		add(start.Page.Anchors, ViaAnchor)
-	}
-	slices.SortStableFunc(candidates, func(a, b candidate) int {
-		switch {
-		case a.comments == b.comments:
-			return 0
-		case a.comments:
-			return 1
-		}
-		return -1
-	})
-	candidates = candidates[:min(len(candidates), maxCandidates)]
-	if guess {
-		for _, path := range []string{"/feed", "/rss", "/feed.xml", "/rss.xml", "/atom.xml", "/index.xml", "/feed.json", "/?feed=rss2"} {
-			candidates = append(candidates, candidate{url: filters.Origin(start.URL) + path, via: ViaGuess})
-		}
-	}
-	return candidates
+	return a.Detail + "; to follow it all the same, use `tiptoe add --ignore-robots` with " + a.URL
 }
 
 // IsFeedAddress reports whether an address is written like a feed's, and not a site's.

@@ -66,7 +66,7 @@ func FindIcons(ctx context.Context, env *run.Env, queries []IconQuery, force boo
 // iconIsFresh reports whether a feed's stored icon is still to be trusted.
 func iconIsFresh(feed storage.Feed, now time.Time) bool {
 	switch icon := feed.Icon; {
-	case icon.Image != feed.Image, icon.Site != feed.Site, icon.Unsure && feed.LastSuccess.After(icon.CheckedAt):
+	case icon.CheckedAt.After(now), icon.Image != feed.Image, icon.Site != feed.Site, icon.Unsure && feed.LastSuccess.After(icon.CheckedAt):
 		return false
 	case icon.URL == "":
 		return now.Before(icon.CheckedAt.Add(noIconLife))

@@ -22,16 +22,31 @@ type archive struct {
 	pages [][]storage.Entry
 	// note says how the walk went.
 	note string
+	// complete says that the walk reached its aim, and mayRecover that a failure which may pass stopped it.
+	complete, mayRecover bool
+	// missed says that items may be missing, and unread is the gap that the next poll tries to close.
+	missed bool
+	unread storage.Unread
+}
+
+// backfillAll reads all of a feed's older pages.
+func (s feedSource) backfillAll(ctx context.Context, feed storage.Feed, first run.Answer) archive {
+	history := s.readArchive(ctx, feed, first, maxArchivePages, func(entries []storage.Entry) ([]storage.Entry, bool) { return entries, false })
+	if ctx.Err() != nil {
+		history.note = "interrupted; `add --backfill` again reads the rest"
+	}
+	history.note = joinNotes(fmt.Sprintf("backfill read %d older pages", len(history.pages)), history.note)
+	return history
 }
 
 // readArchive walks a feed's history by its next and prev-archive links (RFC
-// 5005) or, where it has none, as WordPress pages it. If ctx ends, it returns what it has.
-func (s feedSource) readArchive(ctx context.Context, feed storage.Feed, first run.Answer) (history archive) {
+// 5005) or, where it has none, as WordPress pages it. take picks from each page, and says
+// whether that is enough. If ctx ends, it returns what it has.
+func (s feedSource) readArchive(ctx context.Context, feed storage.Feed, first run.Answer, maxPages int, take func([]storage.Entry) ([]storage.Entry, bool)) (history archive) {
 	visited, seen, size := map[string]bool{first.URL: true}, map[entryName]bool{}, 0
 	noteEntries(seen, first.Feed.Entries)
 	links := olderPages(first)
 	paged := len(links) == 0 && feed.Follow.Mode == "" && mayBeWordPress(first)
-	stopped := ""
 	for paged || len(links) > 0 {
 		next := wordPressPage(first.URL, len(history.pages)+2)
 		if !paged {
@@ -43,26 +58,29 @@ func (s feedSource) readArchive(ctx context.Context, feed storage.Feed, first ru
 		visited[next] = true
 		current, err := s.getOlder(ctx, feed, next)
 		if err != nil {
-			stopped = "interrupted; `add --backfill` again reads the rest"
+			history.note, history.mayRecover = "interrupted", true
 			break
 		}
 		if current.Feed == nil {
 			// WordPress ends with 404, and other servers with anything.
 			if !paged || current.Transient() || current.Status < http.StatusOK {
-				stopped = fmt.Sprintf("stopped at %s: %s", next, current.AsFeed().Detail)
+				history.note, history.mayRecover = fmt.Sprintf("stopped at %s: %s", next, current.AsFeed().Detail), current.Transient()
 			}
 			break
 		}
 		if !noteEntries(seen, current.Feed.Entries) && (paged || feed.Follow.Mode != "") {
 			break // The server ignores the parameter, or repeats its last page.
 		}
-		history.pages, links = append(history.pages, current.Feed.Entries), append(links, olderPages(current)...)
-		if size += Size(current.Feed); size > maxArchiveBytes || len(history.pages) == maxArchivePages {
-			stopped = "stopped at its limit, after " + next
+		entries, enough := take(current.Feed.Entries)
+		history.pages, links = append(history.pages, entries), append(links, olderPages(current)...)
+		if history.complete = enough; enough {
+			break
+		}
+		if size += Size(current.Feed); size > maxArchiveBytes || len(history.pages) == maxPages {
+			history.note = "stopped at its limit, after " + next
 			break
 		}
 	}
-	history.note = joinNotes(fmt.Sprintf("backfill read %d older pages", len(history.pages)), stopped)
 	return history
 }
 

@@ -36,7 +36,7 @@ func (s listSource) Fetch(ctx context.Context, f storage.Feed) (update, error) {
 			a.Detail = "the page has changed, and its list is now " + follow.Select
 		}
 	}
-	return s.updateFrom(ctx, f, a, follow), nil
+	return s.updateFrom(ctx, f, a, follow)
 }
 
 // follow starts to follow a page that has no feed by its main list, and reports whether it has one.
@@ -49,13 +49,14 @@ func (s listSource) follow(ctx context.Context, f storage.Feed, page run.Answer)
 		return update{}, false, err
 	}
 	a.Detail = "no feed; following the page's list, " + follow.Select
-	return s.updateFrom(ctx, f, a, follow), true, nil
+	u, err := s.updateFrom(ctx, f, a, follow)
+	return u, true, err
 }
 
-func (s listSource) updateFrom(ctx context.Context, polled storage.Feed, a run.Answer, follow storage.Follow) update {
+func (s listSource) updateFrom(ctx context.Context, polled storage.Feed, a run.Answer, follow storage.Follow) (update, error) {
 	before := polled.Follow
 	polled.Follow = follow
-	u := feedSource(s).updateFrom(ctx, polled, a, "")
+	u, err := feedSource(s).updateFrom(ctx, polled, a, finding{})
 	store := u.apply
 	u.movedTo = s.newHome(polled, a)
 	u.apply = func(tx *storage.Tx, f storage.Feed) Result {
@@ -65,7 +66,7 @@ func (s listSource) updateFrom(ctx context.Context, polled storage.Feed, a run.A
 		f.Follow = follow
 		return store(tx, f)
 	}
-	return u
+	return u, err
 }
 
 // knowsMost reports whether a feed has at least half of the entries as items.

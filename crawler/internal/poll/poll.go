@@ -3,6 +3,7 @@
 package poll
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -28,6 +29,7 @@ type Result struct {
 	Feed                          storage.Feed
 	New                           []storage.Item
 	Updated, Duplicates, Rejected int
+	Offline                       bool
 }
 
 // A Summary has the fields of crawler.PollSummary.
@@ -38,18 +40,19 @@ type Summary struct {
 	Articles, ArticlesFailed int
 	Added                    int
 	Removed                  []string
+	Offline                  int
 }
 
 // A Poller keeps the polls of one database from fetching the same thing at once.
 type Poller struct {
 	// inFlight holds the ids of the feeds that are being fetched.
 	inFlight sync.Map
-	// articleTurn lets one poll at a time fetch the full text that is wanted.
-	articleTurn chan struct{}
+	articles articleClaims
+	network  networkWatch
 }
 
 // New returns a Poller.
-func New() *Poller { return &Poller{articleTurn: make(chan struct{}, 1)} }
+func New() *Poller { return &Poller{articles: articleClaims{items: map[uint64]bool{}}} }
 
 // A pollRun is one call of Poll or Add.
 type pollRun struct {
@@ -62,11 +65,16 @@ type pollRun struct {
 
 	onFeed    func(Result)
 	reporting sync.Mutex
+
+	// mu guards held, and answered, which holds the hosts that have answered.
+	mu       sync.Mutex
+	held     []heldFailure
+	answered map[string]bool
 }
 
 // Poll fetches the subscriptions that are due, or those that options name.
 func (p *Poller) Poll(ctx context.Context, env *run.Env, options Options) (Summary, error) {
-	r := &pollRun{settings: settings{env: env, refetch: options.Refetch, fullText: options.FullText}, shared: p, onFeed: options.OnFeed}
+	r := &pollRun{settings: settings{env: env, force: options.Force || options.Refetch, refetch: options.Refetch, fullText: options.FullText}, shared: p, onFeed: options.OnFeed}
 	feeds, err := r.subscriptions(ctx, options.Subscriptions)
 	if err != nil {
 		return Summary{}, err
@@ -85,17 +93,23 @@ func (p *Poller) Poll(ctx context.Context, env *run.Env, options Options) (Summa
 			if len(options.Subscriptions) > 0 {
 				r.report(Result{Feed: feed})
 			}
-		case options.Force || options.Refetch || !now.Before(politeness.Earliest(feed.LastPoll, feed.NextPoll, feed.Polling.NotBefore)):
+		case r.force || isDue(feed, now):
 			due = append(due, feed)
 		default:
 			r.summary.NotDue++
-			if r.summary.NextDue.IsZero() || feed.NextPoll.Before(r.summary.NextDue) {
-				r.summary.NextDue = feed.NextPoll
+			if at := feed.DueAt(now); r.summary.NextDue.IsZero() || at.Before(r.summary.NextDue) {
+				r.summary.NextDue = at
 			}
 		}
 	}
 	err = r.pollAll(ctx, "poll", due)
 	return r.summary, err
+}
+
+// isDue reports whether a feed is due, or so nearly that a cron job should take it now.
+func isDue(feed storage.Feed, now time.Time) bool {
+	early := !now.Before(politeness.Earliest(feed.LastPoll, feed.NextPoll, feed.Polling.NotBefore))
+	return !now.Before(feed.DueAt(now)) || early && feed.Polling.Skip().Next(now).Equal(now)
 }
 
 // Add subscribes to addresses, and polls them.
@@ -143,34 +157,55 @@ func (r *pollRun) pollAll(ctx context.Context, command string, feeds []storage.F
 	for _, feed := range feeds {
 		r.env.Trust(run.AddressOf(feed))
 	}
-	err = run.Each(ctx, feeds, func(feed storage.Feed) string { return feed.URL }, func(ctx context.Context, i int) error {
-		result, err := r.pollOne(ctx, feeds[i])
-		if err == nil && result.Feed.URL != "" {
-			r.report(result)
-		}
-		return err
-	})
-	if err == nil {
-		err = r.fetchArticles(ctx)
+	r.answered = map[string]bool{}
+	texts := r.newTextQueue(ctx, feeds)
+	if err = texts.start(); err == nil {
+		err = run.Each(ctx, feeds, func(feed storage.Feed) string { return feed.URL }, func(ctx context.Context, i int) error {
+			result, err := r.pollOne(ctx, feeds[i])
+			if err == nil && result.Feed.URL != "" {
+				r.report(result)
+				texts.addNew(result)
+			}
+			return err
+		})
 	}
+	err = texts.finish(cmp.Or(err, r.storeHeld(ctx)))
 	r.summary.Run, err = r.log.End(ctx, storage.EndDone, err)
 	return err
 }
 
-// pollOne fetches and stores one feed. The result is zero if the feed was removed meanwhile.
+// pollOne fetches and stores one feed. The result is zero if the feed was removed
+// meanwhile, or if its failure is held back.
 func (r *pollRun) pollOne(ctx context.Context, feed storage.Feed) (result Result, err error) {
 	if _, busy := r.shared.inFlight.LoadOrStore(feed.ID, true); busy {
 		feed.Status, feed.Reason, feed.Detail = storage.PollDeferred, "", "another poll is fetching it now"
 		return Result{Feed: feed}, nil
 	}
+	u, err := r.fetch(ctx, feed)
+	if err == nil && r.hold(feed, u) {
+		return Result{}, nil
+	}
 	defer r.shared.inFlight.Delete(feed.ID)
-	u, err := r.sourceOf(feed).Fetch(ctx, feed)
 	if err != nil {
 		return Result{}, err
 	}
 	// What has been fetched is kept and reported, even if the poll is interrupted.
 	err = r.env.Writer.Do(context.WithoutCancel(ctx), u.size, func(tx *storage.Tx) { result = r.store(tx, feed, u) })
 	return result, err
+}
+
+// hold keeps back a failure that may be the machine's fault, and reports whether it did.
+func (r *pollRun) hold(feed storage.Feed, u update) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if mayBeOffline(feed, u.failure) {
+		r.held = append(r.held, heldFailure{feed, u})
+		return true
+	}
+	if u.failure.Result == nil || u.failure.Attempts > 0 && u.failure.Status != 0 {
+		r.answered[filters.Host(feed.URL)] = true
+	}
+	return false
 }
 
 // store applies an update to the feed as it now stands, which an Add or Remove may have changed.
@@ -184,6 +219,7 @@ func (r *pollRun) store(tx *storage.Tx, polled storage.Feed, u update) Result {
 			r.summary.Added--
 		}
 		feed = move(tx, feed, u.movedTo)
+		feed.IgnoreRobots = u.keepsExemption
 	}
 	result := u.apply(tx, feed)
 	feed = result.Feed
@@ -193,7 +229,11 @@ func (r *pollRun) store(tx *storage.Tx, polled storage.Feed, u update) Result {
 		r.summary.Added--
 	}
 	r.log.Items += len(result.New)
-	r.log.Count(tx, storage.Tally{Outcome: string(feed.Status), Reason: feed.Reason, Example: feed.URL, Detail: feed.Detail})
+	tally := storage.Tally{Outcome: string(feed.Status), Reason: feed.Reason, Example: feed.URL, Detail: feed.Detail}
+	if result.Offline {
+		tally = storage.Tally{Outcome: tally.Outcome} // It is no problem of the feed's.
+	}
+	r.log.Count(tx, tally)
 	return result
 }
 

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/tiptoe/tiptoe/crawler/internal/discover"
 	"github.com/tiptoe/tiptoe/crawler/internal/feed"
 	"github.com/tiptoe/tiptoe/crawler/internal/fetch"
 	"github.com/tiptoe/tiptoe/crawler/internal/frontier"
@@ -21,6 +22,10 @@ import (
 func record(env *run.Env, tx *storage.Tx, f storage.Feed, a run.Answer, wantText bool) (result Result) {
 	a, now, polling := a.AsFeed(), env.Now(), &f.Polling
 	f.Reason, f.Detail, f.HTTPStatus = a.Reason, a.Detail, a.Status
+	polling.OfflineSince = time.Time{}
+	if f.Format != sitemapFormat {
+		f.Detail = discover.Explain(a)
+	}
 	switch {
 	case !a.Until.IsZero():
 		f.Status, f.NextPoll, polling.NotBefore = storage.PollDeferred, a.Until, a.Until
@@ -43,8 +48,11 @@ func record(env *run.Env, tx *storage.Tx, f storage.Feed, a run.Answer, wantText
 		} else {
 			result = ingest(tx, &f, a.Feed, now, wantText)
 		}
-		polling.ETag, polling.LastModified, polling.Digest = a.Header.Get("ETag"), a.Header.Get("Last-Modified"), a.Digest
+		polling.ETag, polling.LastModified, polling.Digest = a.Header.Get("ETag"), politeness.LastModified(a.Header, now), a.Digest
 		f.Status, result.Rejected = successStatus(f), polling.Rejected
+	}
+	if polling.Expired && a.Reason == "" {
+		f.Status, f.Detail = storage.PollGone, joinNotes("the feed says that it has expired", f.Detail)
 	}
 	reschedule(env.Schedule, &f, a, now)
 	tx.PutFeed(f)
@@ -73,7 +81,7 @@ func ingest(tx *storage.Tx, f *storage.Feed, doc *feed.Feed, now time.Time, want
 
 	dates := make([]time.Time, len(doc.Entries))
 	for i, entry := range doc.Entries {
-		dates[i] = cmp.Or(entry.Published, entry.Updated)
+		dates[i] = dateOf(entry)
 	}
 	rhythm, polling := politeness.RhythmOf(dates, now), &f.Polling
 	if rhythm.Newest.IsZero() {
@@ -83,6 +91,7 @@ func ingest(tx *storage.Tx, f *storage.Feed, doc *feed.Feed, now time.Time, want
 		}
 	}
 	polling.Gap, polling.Newest, polling.TTL = rhythm.Gap, rhythm.Newest, doc.TTL
+	polling.SkipHours, polling.SkipDays, polling.Expired = doc.Skip.Hours, doc.Skip.Days, doc.Expired
 	polling.Entries, polling.Rejected = len(doc.Entries), doc.Rejected
 	for i := range stored.New {
 		stored.New[i].Feed = f.URL
@@ -95,10 +104,10 @@ func reschedule(schedule politeness.Schedule, f *storage.Feed, a run.Answer, now
 	f.LastPoll = now
 	if a.Reason == "" {
 		f.LastSuccess, polling.Failures, polling.Misses = now, 0, 0
-		if wait, says := politeness.FreshFor(a.Header, now); says || !a.NotModified() {
+		if wait, says := politeness.Lifetime(a.Header, now); says || !a.NotModified() {
 			polling.FreshFor = wait
 		}
-		polling.NotBefore = now.Add(max(polling.FreshFor, min(polling.TTL, politeness.MaxHint)))
+		polling.NotBefore = now.Add(min(max(polling.FreshFor-politeness.Age(a.Header), polling.TTL, 0), politeness.MaxHint))
 	} else {
 		polling.Failures++
 		wait, _ := politeness.RetryAfter(a.Header, now)
@@ -108,13 +117,21 @@ func reschedule(schedule politeness.Schedule, f *storage.Feed, a run.Answer, now
 			polling.Misses = 0
 		}
 	}
-	f.NextPoll = now.Add(schedule.Interval(politeness.Rhythm{Gap: polling.Gap, Newest: polling.Newest}, polling.Failures, now))
-	if polling.NotBefore.After(f.NextPoll) {
-		f.NextPoll = polling.NotBefore
+	interval := schedule.Interval(politeness.Rhythm{Gap: polling.Gap, Newest: polling.Newest}, polling.Failures, now)
+	if polling.Failures == 1 && mayBeOffline(*f, a) {
+		interval = schedule.Min // Too few feeds were polled to tell whose fault it is.
 	}
-	if f.Status == storage.PollGone {
+	if setNextPoll(f, now.Add(interval)); f.Status == storage.PollGone {
 		f.NextPoll = time.Time{}
 	}
+}
+
+// setNextPoll sets the next poll to the first time from at on that the feed and its server allow.
+func setNextPoll(f *storage.Feed, at time.Time) {
+	if f.Polling.NotBefore.After(at) {
+		at = f.Polling.NotBefore
+	}
+	f.NextPoll = f.Polling.Skip().Next(at)
 }
 
 // AskIfChanged gives a request a feed's validators, unless a strict poll left items in that document.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tiptoe/tiptoe/crawler/internal/discover"
 	"github.com/tiptoe/tiptoe/crawler/internal/fetch"
 	"github.com/tiptoe/tiptoe/crawler/internal/run"
 	"github.com/tiptoe/tiptoe/crawler/internal/sitemap"
@@ -39,9 +40,13 @@ func (s sitemapSource) follow(ctx context.Context, f storage.Feed, home run.Answ
 		f.Title = home.Page.Title
 	}
 	f.Polling.ETag, f.Polling.LastModified = "", ""
-	named, usual := run.SitemapsOf(home.Robots, origin), origin+"/sitemap.xml"
-	for i, sitemaps := range [][]string{named, {usual}} {
-		if len(sitemaps) == 0 || i > 0 && slices.Contains(named, usual) {
+	named, folder := run.SitemapsOf(home.Robots, origin), discover.Folder(home.URL)
+	choices := [][]string{named, {origin + folder + "sitemap.xml"}}
+	if folder != "/" {
+		choices = append(choices, []string{origin + "/sitemap.xml"})
+	}
+	for i, sitemaps := range choices {
+		if len(sitemaps) == 0 || i > 0 && slices.Contains(named, sitemaps[0]) {
 			continue
 		}
 		f.Polling.Sitemaps = sitemaps
@@ -49,7 +54,9 @@ func (s sitemapSource) follow(ctx context.Context, f storage.Feed, home run.Answ
 		if err != nil {
 			return update{}, false, err
 		}
-		if !listing.isMissing() {
+		// A sitemap stands in only for the pages under the given address.
+		elsewhere := folderOf(f) != "/" && listing.last.Sitemap != nil && len(listedPages(f, listing)) == 0
+		if !listing.isMissing() && !elsewhere {
 			u, err := s.updateFrom(ctx, f, listing)
 			return u, true, err
 		}
@@ -74,7 +81,7 @@ func (s sitemapSource) Fetch(ctx context.Context, f storage.Feed) (update, error
 			return update{}, err
 		}
 		if found.Feed != nil {
-			return feedSource(s).updateFrom(ctx, f, found, f.Site), nil
+			return feedSource(s).updateFrom(ctx, f, found, finding{site: f.Site, adopted: true})
 		}
 		home, err := s.env.Get(ctx, run.Task(siteOf(f), fetch.ToFindFeeds, ""), run.AddressOf(f))
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/tiptoe/tiptoe/crawler/internal/discover"
 	"github.com/tiptoe/tiptoe/crawler/internal/feed"
 	"github.com/tiptoe/tiptoe/crawler/internal/fetch"
 	"github.com/tiptoe/tiptoe/crawler/internal/frontier"
@@ -24,29 +25,47 @@ const (
 	sitemapPagesPerPoll = 100
 )
 
-// unknownPages returns the listed pages of the feed's site that it has not had, newest first.
-func (s sitemapSource) unknownPages(f storage.Feed, listing siteListing) (unknown []sitemap.Entry, known int, err error) {
-	scope, err := filters.NewScope(filters.Prefix, nil, nil)
-	if err != nil {
-		return nil, 0, err
+// folderOf returns the folder whose pages a subscription follows.
+func folderOf(f storage.Feed) string {
+	if f.Site == "" || filters.RequestTarget(f.URL) == "/" {
+		return "/" // Wherever its home page redirects, the whole site was meant.
 	}
-	site, origin := siteOf(f), filters.Origin(siteOf(f))
-	if scope.Add(site); filters.RequestTarget(f.URL) == "/" {
-		scope.Add(origin + "/") // Wherever its home page redirects, the whole site was meant.
+	if discover.Folder(f.Site) == "/" && siteName(f.Site) == siteName(f.URL) {
+		return discover.Folder(f.URL) // A part of a site is not widened by a redirect to its home page.
 	}
-	seen := map[string]bool{site: true, origin + "/": true}
-	var links []string // Two for each page: as it is listed, and as it was before the site moved.
-	listed := slices.DeleteFunc(newestFirst(listing.entries), func(entry sitemap.Entry) bool {
-		former := entry.URL
-		if filters.Origin(entry.URL) == listing.movedTo {
-			former = origin + filters.RequestTarget(entry.URL)
-		}
-		if reason, _ := scope.Check(former); reason != "" || seen[former] {
-			return true
-		}
-		seen[former], links = true, append(links, entry.URL, former)
-		return false
+	return discover.Folder(f.Site)
+}
+
+// formerURL returns the address that a listed page had before its site moved.
+func (l siteListing) formerURL(f storage.Feed, address string) string {
+	if filters.Origin(address) == l.movedTo {
+		return filters.Origin(siteOf(f)) + filters.RequestTarget(address)
+	}
+	return address
+}
+
+// listedPages returns the listed pages under the subscription's address, each once, newest first.
+func listedPages(f storage.Feed, listing siteListing) []sitemap.Entry {
+	origin := filters.Origin(siteOf(f))
+	scope, _ := filters.NewScope(filters.Prefix, nil, nil) // It fails only on a pattern.
+	scope.Add(origin + folderOf(f))
+	seen := map[string]bool{siteOf(f): true, origin + "/": true, origin + folderOf(f): true}
+	return slices.DeleteFunc(newestFirst(slices.Clone(listing.entries)), func(entry sitemap.Entry) bool {
+		former := listing.formerURL(f, entry.URL)
+		reason, _ := scope.Check(former)
+		repeat := seen[former]
+		seen[former] = true
+		return reason != "" || repeat
 	})
+}
+
+// unknownPages returns the listed pages that the subscription has not had, newest first.
+func (s sitemapSource) unknownPages(f storage.Feed, listing siteListing) (unknown []sitemap.Entry, known int, err error) {
+	listed := listedPages(f, listing)
+	var links []string // Two for each page: as it is listed, and as it was before the site moved.
+	for _, entry := range listed {
+		links = append(links, entry.URL, listing.formerURL(f, entry.URL))
+	}
 	had, err := s.env.DB.KnownLinks(f.ID, links)
 	if err != nil {
 		return nil, 0, err

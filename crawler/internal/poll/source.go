@@ -18,6 +18,10 @@ type Source interface {
 type update struct {
 	// movedTo, if set, is the address that the feed now has.
 	movedTo string
+	// keepsExemption says that the user's exemption from robots.txt was meant for movedTo.
+	keepsExemption bool
+	// failure is the answer, if the poll failed for want of a good one.
+	failure run.Answer
 	// apply stores the items. It is given the feed as it stands by then.
 	apply func(*storage.Tx, storage.Feed) Result
 	// size is roughly how many bytes apply holds.
@@ -26,8 +30,8 @@ type update struct {
 
 // settings are what every Source knows of its run.
 type settings struct {
-	env                                 *run.Env
-	adding, refetch, fullText, backfill bool
+	env                                        *run.Env
+	adding, force, refetch, fullText, backfill bool
 }
 
 // sourceOf chooses by what the user asked for, or else by the format in which a subscription was last read.
@@ -45,5 +49,9 @@ func (s settings) sourceOf(feed storage.Feed) Source {
 
 // withoutItems returns the update for an answer that brought no items: a failure, or a 304.
 func (s settings) withoutItems(a run.Answer) update {
-	return update{apply: func(tx *storage.Tx, feed storage.Feed) Result { return record(s.env, tx, feed, a, false) }}
+	u := update{apply: func(tx *storage.Tx, feed storage.Feed) Result { return record(s.env, tx, feed, a, false) }}
+	if a.Reason != "" {
+		u.failure = a
+	}
+	return u
 }

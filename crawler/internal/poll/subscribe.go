@@ -23,6 +23,7 @@ type Subscription struct {
 	Untrusted    bool
 	Follow       storage.Follow
 	Imported     bool
+	UndoMove     bool
 }
 
 // subscribeAll returns the feeds of the subscriptions, each once, and which of them are new.
@@ -34,6 +35,11 @@ func subscribeAll(ctx context.Context, env *run.Env, subscriptions []Subscriptio
 		}
 		if err := CheckFollow(s.Follow); err != nil {
 			return nil, nil, err
+		}
+		if s.UndoMove {
+			if feed, _ := env.DB.Feed(addresses[i].URL); feed.Adoption.From == "" {
+				return nil, nil, fmt.Errorf("%s: there is no move to undo; only a feed that was found again on its site has one", addresses[i].URL)
+			}
 		}
 	}
 	created = map[storage.FeedID]bool{}
@@ -68,6 +74,9 @@ func subscribe(tx *storage.Tx, s Subscription, address run.Address, mode subscri
 	}
 	feed, known := tx.Feed(address.URL)
 	before := feed
+	if s.UndoMove {
+		feed = tx.UndoAdoption(feed)
+	}
 	if !known {
 		feed.URL = address.URL
 	}
@@ -89,8 +98,8 @@ func subscribe(tx *storage.Tx, s Subscription, address run.Address, mode subscri
 			feed.Tags = append(feed.Tags, tag)
 		}
 	}
-	if !s.Untrusted && (feed.Login == "" || address.Login != "") {
-		feed.Given, feed.Login = address.URL, address.Login
+	if !s.Untrusted && !s.UndoMove && (feed.Login == "" || address.Login != "") {
+		feed.OfferLogin(address.URL, address.Login)
 	}
 	if !reflect.DeepEqual(feed, before) {
 		feed.ID = tx.PutFeed(feed)
@@ -134,7 +143,7 @@ func Remove(ctx context.Context, env *run.Env, addresses []string, purge bool) e
 			case purge || feed.Format == "":
 				tx.PurgeFeed(feed.ID)
 			default:
-				feed.Subscribed, feed.IgnoreRobots, feed.Login = false, false, ""
+				feed.Subscribed, feed.IgnoreRobots, feed.Login, feed.OfferedLogin = false, false, "", storage.OfferedLogin{}
 				tx.PutFeed(feed)
 			}
 		}

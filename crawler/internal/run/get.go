@@ -25,6 +25,7 @@ func Task(url string, purpose fetch.Purpose, expect filters.Kind) frontier.Task 
 }
 
 // Get puts one task through the frontier, follows its redirects, and waits.
+// For feeds and articles, a page that only forwards counts as a permanent redirect.
 // Its only error is the end of ctx.
 func (e *Env) Get(ctx context.Context, task frontier.Task, from Address) (Answer, error) {
 	results := make(chan *frontier.Result, 1)
@@ -35,7 +36,7 @@ func (e *Env) Get(ctx context.Context, task frontier.Task, from Address) (Answer
 		results <- result
 	}
 	task.Rules, task.Untrusted = e.Rules, from.URL == ""
-	start, home := task.URL, task.URL
+	start, home, forwarded := task.URL, task.URL, false
 	chain := redirect.NewChain(start, redirect.MaxHops)
 	for {
 		task.Login = from.LoginFor(task.URL)
@@ -46,9 +47,18 @@ func (e *Env) Get(ctx context.Context, task frontier.Task, from Address) (Answer
 		case <-ctx.Done():
 			return Answer{}, context.Cause(ctx)
 		}
+		forwards := result.Page != nil && result.Page.Forward != "" && (task.Purpose == fetch.ToFindFeeds || task.Purpose == fetch.ToRead)
+		if forwards {
+			result.Location, result.Page, forwarded = result.Page.Forward, nil, true
+		}
 		if result.Location == "" {
 			if task.URL == start {
 				home = start
+			}
+			if forwarded && home != task.URL {
+				// The page that forwards would be sent them, and might answer 304.
+				result.Header.Del("ETag")
+				result.Header.Del("Last-Modified")
 			}
 			return Answer{result, task.URL, home}, nil
 		}
@@ -56,7 +66,7 @@ func (e *Env) Get(ctx context.Context, task frontier.Task, from Address) (Answer
 			result.Reason, result.Detail = filters.RedirectLoop, loop.Error()
 			return Answer{result, task.URL, start}, nil //nolint:nilerr // A loop is an answer.
 		}
-		if home == task.URL && redirect.IsPermanent(result.Status) {
+		if home == task.URL && (forwards || redirect.IsPermanent(result.Status)) {
 			// A feed moves only once its new address has parsed, so ask for all of it.
 			home, task.ETag, task.LastModified, task.Digest = result.Location, "", "", nil
 		}
@@ -90,6 +100,7 @@ func (a Answer) Transient() bool {
 func (a Answer) AsFeed() Answer {
 	a.Result = new(*a.Result)
 	switch {
+	case a.Reason == filters.NotAFeed:
 	case a.Page != nil && a.Page.Title != "":
 		a.Reason, a.Detail = filters.NotAFeed, fmt.Sprintf("an HTML page titled %.80q, not a feed", a.Page.Title)
 	case a.Page != nil:

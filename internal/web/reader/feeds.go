@@ -31,7 +31,7 @@ type feedDetail struct {
 	Site, Format                    string
 	FullText, Listed, Gone          bool
 	Reason                          filters.Reason
-	Detail                          string
+	Detail, AdoptedFrom             string
 	LastPoll, LastSuccess, NextPoll time.Time
 }
 
@@ -40,7 +40,7 @@ func detailOf(r *request.Request, feeds *view.Sidebar, feed storage.Feed) *feedD
 		Feed: feeds.Feed(r, storage.Item{FeedID: feed.ID, Feed: feed.URL}), Settings: r.Base + "/feeds/" + view.FeedNumber(feed.ID),
 		Name: feed.Name, Title: feed.Title, Color: feed.Color, Site: view.WebLink(feed.Site), Format: feed.Format,
 		FullText: feed.FullText, Listed: feed.ListEntry.Listed, Gone: feed.Status == storage.PollGone,
-		Reason: feed.Reason, Detail: feed.Detail, LastPoll: feed.LastPoll, LastSuccess: feed.LastSuccess,
+		Reason: feed.Reason, Detail: feed.Detail, AdoptedFrom: feed.Adoption.From, LastPoll: feed.LastPoll, LastSuccess: feed.LastSuccess,
 	}
 	if feed.Subscribed {
 		d.NextPoll = feed.NextPoll
@@ -157,6 +157,21 @@ func (s *site) pollFeed(w http.ResponseWriter, r *request.Request) error {
 		_, err := s.fetchFeed(r, service.Poll{Options: crawler.PollOptions{Among: []storage.FeedID{feed.ID}, Force: true}})
 		return err
 	})
+}
+
+// undoMove takes a feed that was found again on its site back to its earlier address.
+func (s *site) undoMove(w http.ResponseWriter, r *request.Request) error {
+	feed, err := s.feedOf(r)
+	if err != nil {
+		return err
+	}
+	if feed.Adoption.From != "" {
+		undo := []crawler.Subscription{{URL: feed.URL, UndoMove: true, Untrusted: true}}
+		if _, err := service.Run(r.Context(), s.Service, service.Add{Options: crawler.AddOptions{Subscriptions: undo, NoFetch: true}}, nil); err != nil {
+			return err
+		}
+	}
+	return request.Redirect(w, r.Link("/f/"+view.FeedNumber(feed.ID), "done", "saved"))
 }
 
 // changeFeed applies a form to the path's feed, and then shows the feed.

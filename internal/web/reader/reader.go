@@ -46,5 +46,7 @@ func Routes(v *view.View) request.Routes {
 		"GET /add":                s.addForm,
 		"POST /add":               s.discover,
 		"POST /subscribe":         s.subscribe,
+
+		"POST /feeds/{feed}/undo-move": s.undoMove,
 	}
 }

@@ -1,0 +1,52 @@
+package poll
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/tiptoe/tiptoe/crawler/internal/run"
+	"github.com/tiptoe/tiptoe/filters"
+	"github.com/tiptoe/tiptoe/storage"
+)
+
+// fetch gets a feed's update from its source. A login that was offered replaces
+// the stored one only once the server has taken it.
+func (s settings) fetch(ctx context.Context, feed storage.Feed) (update, error) {
+	offered := feed.OfferedLogin
+	if offered.Login == "" {
+		return s.sourceOf(feed).Fetch(ctx, feed)
+	}
+	trial := feed
+	trial.Given, trial.Login = offered.Given, offered.Login
+	s.env.Trust(run.AddressOf(trial))
+	u, err := s.sourceOf(feed).Fetch(ctx, trial)
+	if err != nil {
+		return u, err
+	}
+	status := 0
+	if u.failure.Result != nil {
+		if status = u.failure.Status; status != http.StatusUnauthorized && status != http.StatusForbidden {
+			return u, nil // The next poll tries it again.
+		}
+		if u, err = s.sourceOf(feed).Fetch(ctx, feed); err != nil {
+			return u, err
+		}
+	}
+	apply := u.apply
+	u.apply = func(tx *storage.Tx, f storage.Feed) Result {
+		if f.OfferedLogin == offered {
+			f.OfferedLogin = storage.OfferedLogin{}
+		}
+		if status == 0 {
+			f.Given, f.Login = offered.Given, offered.Login
+			return apply(tx, f)
+		}
+		result := apply(tx, f)
+		result.Feed.Detail = joinNotes("the server refused the new password, so the stored one is kept", result.Feed.Detail)
+		if tx.PutFeed(result.Feed); s.adding { // The feed works, but the command has failed.
+			result.Feed.Status, result.Feed.Reason, result.Feed.HTTPStatus = storage.PollFailed, filters.HTTPStatus, status
+		}
+		return result
+	}
+	return u, nil
+}
