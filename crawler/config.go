@@ -75,7 +75,7 @@ func DefaultConfig() Config {
 		Pause:       30 * time.Second,
 		MaxWait:     2 * time.Minute,
 		Concurrency: 64,
-		MaxBody:     32 << 20,
+		MaxBody:     fetch.DefaultMaxBody,
 		UserAgent:   "tiptoe/" + Version,
 		MinInterval: time.Hour,
 		MaxInterval: 24 * time.Hour,

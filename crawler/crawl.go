@@ -18,6 +18,8 @@ type CrawlOptions struct {
 	// Refresh revisits every known URL in scope, with its validators. A refresh that
 	// was cut short is resumed by the next crawl of its seeds, with or without this.
 	Refresh bool
+	// ConfirmRemovals removes the pages that answer 404 even if they are most of their site.
+	ConfirmRemovals bool
 	// Subscribe also subscribes to each seed's main feed.
 	Subscribe bool
 	// SeedSettings crawls each seed with its own Network settings, in place of the Config's.
@@ -48,7 +50,19 @@ type CrawlSummary struct {
 	ResumedRefresh bool
 	// Subscribed holds the addresses of the feeds that Subscribe chose.
 	Subscribed []string
+	// Traps holds the families of addresses that were cut off, the one that lost most links first.
+	Traps []CutShape
+	// Kept holds the hosts whose pages were kept although most of them answered 404.
+	Kept []MissingPages
 }
+
+// A CutShape is a family of addresses that a crawl cut off as a trap. Its Shape
+// is their host, path and query, with * for what varies. Pages counts the pages
+// in a row that had nothing new, and Links the links that were then not followed.
+type CutShape = crawl.CutShape
+
+// MissingPages says that at a Host, so many pages were Missing of those Stored.
+type MissingPages = crawl.Missing
 
 // Crawl fetches all that its seeds reach and that is not yet stored. If ctx
 // ends, it returns the summary so far with ctx's error, and the rest stays queued.
@@ -61,7 +75,7 @@ func (c *Crawler) Crawl(ctx context.Context, options CrawlOptions) (CrawlSummary
 	defer done()
 	settings := crawl.Options{
 		Seeds: options.Seeds, MaxPages: options.MaxPages, MaxPagesPerHost: options.MaxPagesPerHost,
-		Refresh: options.Refresh, Subscribe: options.Subscribe, Concurrency: c.config.Concurrency,
+		Refresh: options.Refresh, ConfirmRemovals: options.ConfirmRemovals, Subscribe: options.Subscribe, Concurrency: c.config.Concurrency,
 		Hooks: crawl.Hooks{OnURL: options.OnURL, Allow: options.Allow},
 	}
 	if options.SeedSettings {

@@ -89,7 +89,7 @@ func TestAPausedSiteKeepsNoOtherFromItsNextRefresh(t *testing.T) {
 	for _, refresh := range []bool{false, true, true} {
 		r.crawl(CrawlOptions{Refresh: refresh}, home, "http://b.test/")
 	}
-	wantEqual(t, "requests", len(other.Paths()), 3)
+	wantEqual(t, "requests", len(other.Hits("/")), 3)
 }
 
 func TestASeedThatStopsRedirectingTakesItsScopeBack(t *testing.T) {
@@ -180,7 +180,7 @@ func TestAPlainCrawlFinishesARefreshOfItsOwnSeedsOnly(t *testing.T) {
 	for range 2 {
 		r.crawl(CrawlOptions{}, home, "http://b.test/")
 	}
-	wantEqual(t, "requests", []int{len(site.Paths()), len(other.Paths())}, []int{4, 1})
+	wantEqual(t, "requests", []int{len(site.Paths()), len(other.Hits("/"))}, []int{4, 1})
 }
 
 func TestAShorterWayLeadsThroughAPageThatWasNotStored(t *testing.T) {

@@ -63,6 +63,12 @@ func (r *Robots) Check(target string) Verdict {
 	return Verdict{Allowed: true}
 }
 
+// WithoutRules returns a copy that allows everything, and keeps the Crawl-delay,
+// the sitemaps and the signals. The rules are most of a large file's memory.
+func (r *Robots) WithoutRules() *Robots {
+	return &Robots{signals: r.signals, sitemaps: r.sitemaps, delay: r.delay}
+}
+
 // CrawlDelay returns the longest Crawl-delay addressed to the crawler, at most
 // 24 hours, or zero if there is none.
 func (r *Robots) CrawlDelay() time.Duration {

@@ -25,7 +25,7 @@ func TestClusterWaitsForWorkersAndShowsThem(t *testing.T) {
 		}
 		testweb.Page()(w, r)
 	}})
-	coordinator := broker.tiptoe("crawl", site.At("/"), "--db", l.db, "--delay", "0", "--timeout", "2m", "--header", "X-Key: secret")
+	coordinator := broker.tiptoe("crawl", site.At("/"), "--db", l.db, "--delay", "0", "--timeout", "2m", "--no-sitemaps", "--header", "X-Key: secret")
 	coordinator.await("No workers: waiting for one")
 	wantText(t, l.run("stats").stdout, "No workers")
 	wantEqual(t, "requests with no worker", len(site.Hits()), 0)

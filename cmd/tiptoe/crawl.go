@@ -50,8 +50,10 @@ their stored settings.`,
 	flags.Var(countFlag{&f.options.MaxPagesPerHost}, "max-pages-per-host", "leave a host once this run has stored so many of its pages")
 	flags.StringArrayVar(&f.reach.Include, "include", nil, "follow only the URLs that match `RE` (repeatable)")
 	flags.StringArrayVar(&f.reach.Exclude, "exclude", nil, "skip the URLs that match `RE` (repeatable)")
-	flags.BoolVar(&f.reach.NoSitemaps, "no-sitemaps", false, "do not read the sitemaps that robots.txt names")
+	flags.BoolVar(&f.reach.NoSitemaps, "no-sitemaps", false, "do not read sitemaps")
+	flags.BoolVar(&f.reach.NoTraps, "no-traps", false, "follow links even where pages keep bringing nothing new")
 	flags.BoolVar(&f.options.Refresh, "refresh", false, "revisit every known page, with its validators")
+	flags.BoolVar(&f.options.ConfirmRemovals, "confirm-removals", false, "remove the pages that answer 404, even if they are most of their site")
 	flags.BoolVar(&f.options.Subscribe, "subscribe", false, "also subscribe to each seed's main feed")
 	addFailFlag(command, &f.failOnError)
 	f.site = addSiteFlags(command, "", "show the crawl live in a browser, at an `ADDRESS` such as 127.0.0.1:8077")
@@ -109,6 +111,7 @@ func (a *app) crawl(command *cobra.Command, args []string, f *crawlFlags) error 
 			seed.URL, seed.Network = url, f.network.settings()
 			f.options.Seeds = append(f.options.Seeds, seed)
 		}
+		a.printScope(f.options.Seeds)
 		var result service.CrawlResult
 		err := a.withCrawlView(ctx, listener, f.site, c, func(ctx context.Context) (err error) {
 			result, err = a.runCrawl(ctx, c, service.Crawl{Options: f.options})
@@ -137,6 +140,7 @@ func (f *crawlFlags) resume(command *cobra.Command, c service.Client) error {
 		override(changed("include"), &seed.Include, f.reach.Include)
 		override(changed("exclude"), &seed.Exclude, f.reach.Exclude)
 		override(changed("no-sitemaps"), &seed.NoSitemaps, f.reach.NoSitemaps)
+		override(changed("no-traps"), &seed.NoTraps, f.reach.NoTraps)
 		f.options.Seeds = append(f.options.Seeds, seed)
 	}
 	if len(f.options.Seeds) == 0 {

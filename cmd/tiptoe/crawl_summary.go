@@ -62,10 +62,15 @@ func (a *app) printCrawlSummary(s crawler.CrawlSummary, paused []storage.Host) {
 	if s.Removed > 0 {
 		a.console.Note("Gone or moved, and so removed: %s.", console.Count(s.Removed, "page"))
 	}
+	for _, kept := range s.Kept {
+		a.console.Warn("%s of the %s stored from %s answered 404. The site may be broken, so they were kept. If they are really gone, run the command again with --confirm-removals",
+			console.Number(kept.Missing), console.Count(kept.Stored, "page"), kept.Host)
+	}
 	for _, feed := range s.Subscribed {
 		a.console.Note("Subscribed to %s", feed)
 	}
 	a.printProblems("Left out:", s.Run)
+	a.printTraps(s.Traps)
 
 	named := 0
 	for _, seed := range s.Seeds {
@@ -89,6 +94,23 @@ func (a *app) printCrawlSummary(s crawler.CrawlSummary, paused []storage.Host) {
 		if pages+feeds+int64(s.Unchanged) == 0 && slices.ContainsFunc(s.Seeds, func(seed storage.URL) bool { return seed.Reason == "" }) {
 			a.console.Note("All that the seeds reach had been fetched already; --refresh looks for changes.")
 		}
+	}
+}
+
+func (a *app) printTraps(traps []crawler.CutShape) {
+	const mostListed = 20
+	if len(traps) == 0 {
+		return
+	}
+	a.console.Note("Cut off as traps, which --no-traps would follow:")
+	table := a.console.Notes()
+	for _, t := range traps[:min(len(traps), mostListed)] {
+		evidence := fmt.Sprintf("after %s in a row with nothing new", console.Count(t.Pages, "page"))
+		_ = table.Row(fmt.Sprintf("%7s", console.Number(t.Links)), t.Shape, evidence) // Notes never fail.
+	}
+	_ = table.Flush()
+	if more := len(traps) - mostListed; more > 0 {
+		a.console.Note("  and %s", console.Count(more, "more shape"))
 	}
 }
 

@@ -139,14 +139,15 @@ func (j *exportJob) opml() error {
 }
 
 func (j *exportJob) warc() error {
-	return j.withPages(func(c service.Client, changes export.Changes) error {
+	// An archive is replayed by address, so it needs each of them.
+	return j.withPages(false, func(c service.Client, changes export.Changes) error {
 		redirects := service.Each(j.command.Context(), c, service.URLs{URLQuery: storage.URLQuery{State: storage.StateRedirect}})
 		return j.write(func(w io.Writer) error { return j.exporter(c).WARC(w, changes, redirects) })
 	})
 }
 
 func (j *exportJob) markdown() error {
-	return j.withPages(func(c service.Client, changes export.Changes) error {
+	return j.withPages(true, func(c service.Client, changes export.Changes) error {
 		if j.out.dest == nil {
 			return j.write(func(w io.Writer) error { return j.exporter(c).MarkdownStream(w, changes) })
 		}
@@ -156,13 +157,14 @@ func (j *exportJob) markdown() error {
 	})
 }
 
-// withPages gives write the selected pages or, under --new, their changes.
-func (j *exportJob) withPages(write func(service.Client, export.Changes) error) error {
+// withPages gives write the selected pages or, under --new, their changes. distinct leaves out duplicates.
+func (j *exportJob) withPages(distinct bool, write func(service.Client, export.Changes) error) error {
 	ctx := j.command.Context()
 	query, err := j.pages.query()
 	if err != nil {
 		return err
 	}
+	query.Distinct = distinct
 	if cursor := j.items.cursor; cursor != "" { // The one --new serves both kinds.
 		// A folder may hold pages that the cursor never had: from a plain
 		// export, or from one that failed half-way.

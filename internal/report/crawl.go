@@ -50,6 +50,7 @@ type Page struct {
 	SHA256      *string  `json:"sha256"`
 	FetchedAt   *string  `json:"fetched_at"`
 	Signals     []string `json:"signals"`
+	DuplicateOf *string  `json:"duplicate_of"`
 }
 
 // OfPage returns a page's record.
@@ -57,7 +58,7 @@ func OfPage(p storage.Page) Page {
 	record := Page{
 		URL: p.URL, Title: Null(p.Title), Status: Null(p.Status), ContentType: Null(p.Header.Get("Content-Type")),
 		Charset: Null(p.Charset), Language: Null(p.Language), Canonical: Null(p.Canonical),
-		Size: Null(p.Size), FetchedAt: Time(p.FetchedAt), Signals: List(p.Signals),
+		Size: Null(p.Size), FetchedAt: Time(p.FetchedAt), Signals: List(p.Signals), DuplicateOf: Null(p.DuplicateOf),
 	}
 	if p.Size > 0 {
 		record.SHA256 = new(hex.EncodeToString(p.SHA256[:]))

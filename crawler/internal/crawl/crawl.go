@@ -13,6 +13,7 @@ import (
 	"github.com/tiptoe/tiptoe/crawler/internal/frontier"
 	"github.com/tiptoe/tiptoe/crawler/internal/run"
 	"github.com/tiptoe/tiptoe/crawler/internal/scope"
+	"github.com/tiptoe/tiptoe/crawler/internal/trap"
 	"github.com/tiptoe/tiptoe/crawler/internal/urlqueue"
 	"github.com/tiptoe/tiptoe/storage"
 )
@@ -22,6 +23,7 @@ type Options struct {
 	Seeds                     []storage.Seed
 	MaxPages, MaxPagesPerHost int
 	Refresh, Subscribe        bool
+	ConfirmRemovals           bool
 	Concurrency               int
 	// RulesFor, if set, gives the rules for the URLs of a seed with these settings.
 	RulesFor func(storage.NetworkSettings) frontier.Rules
@@ -36,7 +38,12 @@ type Summary struct {
 	Unchanged, Removed int
 	ResumedRefresh     bool
 	Subscribed         []string
+	Traps              []CutShape
+	Kept               []Missing
 }
+
+// A CutShape is a family of addresses that was cut off as a trap.
+type CutShape = trap.Summary
 
 // Progress counts what a crawl has stored, the URLs that it has dealt with, and those that it has yet to.
 type Progress struct{ Pages, Feeds, Done, Queued int }
@@ -50,6 +57,8 @@ type Crawl struct {
 	wake   chan struct{}
 	rules  *seedRules
 	output *output
+	// tasks ends when the crawl withdraws its tasks.
+	tasks context.Context
 
 	// The lock of logs guards the rest.
 	scope    *scope.Scope
@@ -62,7 +71,11 @@ type Crawl struct {
 	putOff map[storage.URLID]*frontier.Result
 	// noRobots counts the URLs that stay queued because robots.txt is unreachable.
 	noRobots int
-	over     bool
+	// guesses counts the guessed sitemaps that are in the frontier.
+	guesses int
+	// missingHosts holds the hosts at which a URL that was fetched before has answered 404.
+	missingHosts map[string]bool
+	over         bool
 }
 
 // New returns a crawl that has not started.
@@ -71,7 +84,10 @@ func New(env *run.Env, logs *urlqueue.Logs, options Options) (*Crawl, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Crawl{env: env, options: options, logs: logs, scope: s, wake: make(chan struct{}, 1), putOff: map[storage.URLID]*frontier.Result{}}, nil
+	return &Crawl{
+		env: env, options: options, logs: logs, scope: s, wake: make(chan struct{}, 1),
+		putOff: map[storage.URLID]*frontier.Result{}, missingHosts: map[string]bool{},
+	}, nil
 }
 
 // Run fetches all that the seeds reach and that is not yet stored. If ctx ends,
@@ -131,6 +147,10 @@ func (c *Crawl) open(ctx context.Context) (err error) {
 		return err
 	}
 	c.links = newLinks(c.env.DB, c.scope, c.refresh)
+	if c.links.traps, err = loadTraps(c.env.DB, c.scope); err != nil {
+		return err
+	}
+	c.tasks = ctx
 	c.queue, err = c.logs.Open(ctx, urlqueue.Options{Classify: c.links.classify, Refresh: c.refresh.id != 0, Wake: c.signal, MaxPerHost: c.options.MaxPagesPerHost})
 	if err != nil {
 		return err
@@ -175,6 +195,9 @@ func (c *Crawl) step(change func(*batch)) {
 	for _, group := range tasks {
 		c.env.Frontier.Add(group.host.Context(), group.tasks...)
 	}
+	if len(b.guesses) > 0 {
+		c.env.Frontier.Add(c.tasks, b.guesses...)
+	}
 }
 
 // loop keeps the windows full until the crawl is over.
@@ -189,7 +212,7 @@ func (c *Crawl) loop(ctx context.Context) (storage.Ending, error) {
 		}
 		work := len(refills) + len(shortcuts) + len(rechecks)
 		// A hook that has yet to run may queue more.
-		idle := c.queue.InFlight()+work == 0 && !c.output.mayQueueMore()
+		idle := c.queue.InFlight()+c.guesses+work == 0 && !c.output.mayQueueMore()
 		full, ending, err := c.full(), c.ending(), c.err()
 		c.logs.Unlock()
 
@@ -241,11 +264,15 @@ func (c *Crawl) close(ctx context.Context, ending storage.Ending, finished bool)
 			results = append(results, e.ID())
 		}
 	}
-	if err = cmp.Or(err, c.env.Writer.Flush(ctx), c.err()); err == nil && finished {
-		err = c.refresh.end(c.env.DB, c.scope.Seeds(), ending, c.queue.IsHeld)
+	if err = cmp.Or(err, c.env.Writer.Flush(ctx), c.err()); err == nil {
+		c.summary.Traps, err = c.links.traps.judge.Cuts(), c.links.traps.save(c.env.DB)
 	}
+	complete := finished && c.refresh.isComplete(c.scope.Seeds(), ending, c.queue.IsHeld)
 	c.queue.Close()
 	c.logs.Unlock()
+	if err == nil && complete {
+		err = c.endRefresh(ctx)
+	}
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,7 @@ type links struct {
 	queue     *urlqueue.Queue
 	refresh   refresh
 	redirects knownRedirects
+	traps     *traps
 
 	// shortcuts holds fetched URLs to which a shorter way has been found.
 	shortcuts []storage.URLID
@@ -32,7 +33,7 @@ type links struct {
 	expected map[storage.URLID]storage.URL
 	// failed holds the URLs that failed in an earlier run, and are to be tried again.
 	failed map[storage.URLID]bool
-	// mapped holds the origins whose sitemaps have been queued.
+	// mapped holds the origins whose sitemaps have been queued, and the sitemaps that were guessed.
 	mapped map[string]bool
 	// err is the first error in reading the database, which ends the crawl.
 	err error
@@ -68,6 +69,7 @@ func (l *links) addEntry(b *batch, e urlqueue.Entry, u storage.URL, via *redirec
 	if u.NoFollow {
 		return
 	}
+	l.traps.clear(b, u)
 	if urlqueue.Depth(u.Depth) < e.Depth && (l.scope.LimitsDepth() || u.Depth == 0) {
 		e.Depth = urlqueue.Depth(u.Depth)
 		l.queue.Set(e, e.State())
@@ -90,16 +92,18 @@ func (l *links) record(b *batch, e urlqueue.Entry, u storage.URL, via *redirectC
 	case u.Reason != "":
 		u.State = storage.StateSkipped
 		l.queue.Set(e, refusedState(u))
+	case l.cut(b, e, u):
+		return
 	case e.Host.IsOpen() && (via != nil || e.Known || l.queue.IsNext(e)):
 		// A redirect's target goes ahead, with its cookies. The rest keep their order.
 		l.start(b, e, &request{record: u, via: via})
 	default:
 		l.queue.Set(e, urlqueue.Waiting)
 	}
-	if !e.Known {
-		b.added = append(b.added, len(b.records))
+	if u.Reason == "" {
+		l.traps.doubt(u)
 	}
-	b.records = append(b.records, u)
+	b.record(e, u)
 }
 
 // start has a URL fetched, by this crawl unless another is about to.
@@ -125,7 +129,7 @@ func (l *links) hasBetterClaim(e urlqueue.Entry, u storage.URL) bool {
 	case u.Expect == "" && e.ScopeVersion == l.scope.Version() && !l.scope.IsSeed(u.URL):
 		return false
 	}
-	return l.scope.Admits(u)
+	return l.scope.Admits(u) && !l.traps.cuts(u)
 }
 
 // addSeed queues a seed. If an earlier run fetched it, perhaps with sitemaps turned off, it queues its sitemaps.
@@ -149,17 +153,21 @@ func linkFrom(from storage.URL, url string) storage.URL {
 	return storage.URL{URL: url, Depth: from.Depth + 1, ReferrerID: from.ID, Hops: filters.QueryGrowth(from.URL, url, from.Hops)}
 }
 
-// followPage adds a page's links, and returns them for the link graph.
-func (l *links) followPage(b *batch, from storage.URL, p *fetch.Page) []storage.Outlink {
+// followPage adds a page's links with this [storage.URL.LowYield], and returns them for the link graph.
+func (l *links) followPage(b *batch, from storage.URL, p *fetch.Page, lowYield uint64) []storage.Outlink {
 	found := make([]storage.Outlink, 0, len(p.Feeds)+len(p.Links))
 	for _, feed := range p.Feeds {
-		if !feed.Comments {
+		if !feed.Comments && !p.NotFound {
 			id := l.add(b, storage.URL{URL: feed.URL, Depth: from.Depth + 1, ReferrerID: from.ID, Expect: filters.Feed, NoFollow: p.Directives.NoFollow}, nil)
 			found = append(found, storage.Outlink{To: id, Text: feed.Title})
 		}
 	}
 	for _, link := range p.Links {
+		if link.Relative && p.NotFound {
+			continue // It was written for another address.
+		}
 		u := linkFrom(from, link.URL)
+		u.LowYield = lowYield
 		u.NoFollow = link.NoFollow || p.Directives.NoFollow
 		found = append(found, storage.Outlink{To: l.add(b, u, nil), Text: link.Text})
 	}

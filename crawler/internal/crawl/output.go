@@ -9,6 +9,7 @@ import (
 
 	"github.com/tiptoe/tiptoe/crawler/internal/frontier"
 	"github.com/tiptoe/tiptoe/crawler/internal/run"
+	"github.com/tiptoe/tiptoe/crawler/internal/urlqueue"
 	"github.com/tiptoe/tiptoe/crawler/internal/writer"
 	"github.com/tiptoe/tiptoe/storage"
 )
@@ -39,8 +40,18 @@ type batch struct {
 	final []storage.URL
 	// started holds the URLs to hand to the frontier.
 	started []*request
+	// guesses holds tasks for URLs that have no record.
+	guesses []frontier.Task
 	// calls holds what to do on the hooks' goroutine once the batch is on disk.
 	calls []func() error
+}
+
+// record adds the record of a URL, whose entry says whether it is new to its log.
+func (b *batch) record(e urlqueue.Entry, u storage.URL) {
+	if !e.Known {
+		b.added = append(b.added, len(b.records))
+	}
+	b.records = append(b.records, u)
 }
 
 func (b *batch) write(change func(*storage.Tx)) { b.writes = append(b.writes, change) }

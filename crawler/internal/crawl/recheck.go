@@ -49,7 +49,7 @@ func (c *Crawl) followShortcuts(ctx context.Context, ids []storage.URLID) error 
 			})
 			switch {
 			case page != nil:
-				c.links.followPage(b, u, page)
+				c.links.followPage(b, u, page, 0)
 			case u.State == storage.StateRedirect:
 				c.links.add(b, redirectedTo(u, u.Detail), nil)
 			case c.scope.LimitsDepth() && (u.Reason == filters.NoIndex || u.State == storage.StateSitemap):

@@ -1,6 +1,8 @@
 package crawl
 
 import (
+	"cmp"
+	"context"
 	"slices"
 
 	"github.com/tiptoe/tiptoe/crawler/internal/scope"
@@ -53,15 +55,22 @@ func beginRefresh(db *storage.DB, seeds []*scope.Seed, runID uint64, asked bool)
 	return refresh{id, hosts, true}, nil
 }
 
-// end lets the next refresh start afresh, unless this one was cut short. One
-// that waits for only some of its sites counts as over, or a dead site would
-// keep the others from ever being refreshed again.
-func (r refresh) end(db *storage.DB, seeds []*scope.Seed, ending storage.Ending, isHeld func(url string) bool) error {
+// isComplete reports whether a run that ended by itself leaves no refresh cut
+// short. One that waits for only some of its sites counts as over, or a dead
+// site would keep the others from ever being refreshed again.
+func (r refresh) isComplete(seeds []*scope.Seed, ending storage.Ending, isHeld func(url string) bool) bool {
 	someFree := slices.ContainsFunc(seeds, func(seed *scope.Seed) bool { return !isHeld(seed.URL()) })
-	if r.id != 0 && (ending == storage.EndDone || ending == storage.EndWaiting && someFree) {
-		return saveRefresh(db, seeds, 0)
+	return r.id == 0 || ending == storage.EndDone || ending == storage.EndWaiting && someFree
+}
+
+// endRefresh removes the pages that are gone, and then lets the next refresh start afresh.
+func (c *Crawl) endRefresh(ctx context.Context) error {
+	if err := cmp.Or(c.removeMissing(ctx), c.env.Writer.Flush(ctx)); err != nil || c.refresh.id == 0 {
+		return err
 	}
-	return nil
+	c.logs.Lock() // Other crawls change the same cursor.
+	defer c.logs.Unlock()
+	return saveRefresh(c.env.DB, c.scope.Seeds(), 0)
 }
 
 func saveRefresh(db *storage.DB, seeds []*scope.Seed, id uint64) error {

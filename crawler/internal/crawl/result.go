@@ -22,6 +22,7 @@ func (c *Crawl) recordResult(b *batch, r *request, result *frontier.Result) {
 	if r.host.Context().Err() != nil {
 		return // Withdrawn, and so still queued.
 	}
+	c.links.traps.forget(r.record)
 	e := c.queue.Find(r.record.URL)
 	r.record.Depth = min(r.record.Depth, int(e.Depth))
 	u := r.record
@@ -44,9 +45,15 @@ func (c *Crawl) recordResult(b *batch, r *request, result *frontier.Result) {
 	at := len(b.records)
 	b.records = append(b.records, u)
 	continues := false
-	if result.Location != "" {
+	switch {
+	case result.Location != "":
 		continues = c.recordRedirect(b, r, &u, result)
-	} else {
+	case result.Page != nil && result.Page.Forward != "" && !result.Page.NotFound && c.scope.IsSeed(u.URL):
+		// A seed that forwards is taken as a redirect, so that its scope goes along.
+		u.Reason, result.Location = "", result.Page.Forward
+		continues = c.recordRedirect(b, r, &u, result)
+		c.links.followPage(b, u, result.Page, 0)
+	default:
 		c.recordAnswer(b, r, &u, result)
 	}
 	b.records[at] = u
@@ -77,6 +84,10 @@ func (c *Crawl) recordRedirect(b *batch, r *request, u *storage.URL, result *fro
 	if r.via == nil {
 		r.via = newRedirectChain(u.URL)
 	}
+	var worse bool
+	if u.LowYield, worse = c.links.traps.judge.Redirect(*u); worse {
+		c.rejudgeActive(b, r)
+	}
 	started := len(b.started)
 	if returns := c.links.followRedirect(b, r.via, u, result); !returns && redirect.IsPermanent(u.Status) {
 		c.removePage(b, r.record)
@@ -97,14 +108,24 @@ func (c *Crawl) recordAnswer(b *batch, r *request, u *storage.URL, result *front
 	var outlinks []storage.Outlink
 	if result.Page != nil {
 		u.Expect = ""
-		outlinks = c.links.followPage(b, *u, result.Page)
+		lowYield := c.judgePage(b, r, u, result)
+		outlinks = c.links.followPage(b, *u, result.Page, lowYield)
+		if r.record.FetchedAt.IsZero() && c.scope.IsOnlySeed(u.URL) {
+			c.guessSitemaps(b, *u, result)
+		}
+	}
+	if u.Expect == filters.Sitemap && result.Feed != nil {
+		c.links.followFeed(b, *u, result.Feed)
 	}
 	before := r.record
 	wasFeed := before.State == storage.StateFeed
 	if result.Kind == filters.Feed && u.Reason == "" || wasFeed && result.Attempts > 0 {
 		c.storeFeed(b, r, result)
 	}
-	gone := u.Status == http.StatusNotFound || u.Status == http.StatusGone || u.Reason == filters.NoIndex
+	if u.Status == http.StatusNotFound && !before.FetchedAt.IsZero() {
+		c.missingHosts[filters.Host(u.URL)] = true
+	}
+	gone := u.Status == http.StatusGone || u.Reason == filters.NoIndex
 	if !before.FetchedAt.IsZero() && (gone || u.Reason == "" && result.Kind != "" && result.Kind != filters.Page) {
 		c.removePage(b, before)
 	}
@@ -152,13 +173,9 @@ func (c *Crawl) storePage(b *batch, r *request, u storage.URL, result *frontier.
 	p := result.Page
 	page := storage.Page{
 		ID: u.ID, URL: u.URL, Title: p.Title, Charset: p.Charset, Language: p.Language, Canonical: p.Canonical,
-		FetchedAt: u.FetchedAt, Status: u.Status, Header: result.Header, Signals: p.Directives.Signals,
+		FetchedAt: u.FetchedAt, Status: u.Status, Header: result.Header, Signals: signalsOf(u.URL, p.Directives, result),
+		Fingerprint: p.Fingerprint, TextSize: p.TextSize,
 	}
-	if result.Robots != nil {
-		page.Signals = append(page.Signals, result.Robots.Signals(filters.RequestTarget(u.URL))...)
-	}
-	slices.Sort(page.Signals)
-	page.Signals = slices.Compact(page.Signals)
 	body := p.Body
 	b.write(func(tx *storage.Tx) { tx.PutPage(page, body) })
 	b.size += len(body.Zstd)

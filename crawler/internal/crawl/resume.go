@@ -42,6 +42,9 @@ func (l *links) classify(u storage.URL) (urlqueue.State, uint8) {
 	if u.FollowAgain {
 		l.shortcuts = append(l.shortcuts, u.ID)
 	}
+	if l.traps.staysCut(u) {
+		return state, l.staleVersion()
+	}
 	return state, l.scope.Version()
 }
 
@@ -51,7 +54,7 @@ func (l *links) stateOf(u storage.URL) urlqueue.State {
 	switch {
 	case fetched && !rejectedSeed && !l.refresh.wants(u):
 		return doneState(u)
-	case l.belongs(u):
+	case l.belongs(u) && !l.traps.staysCut(u):
 		return urlqueue.Waiting
 	case scope.Refused(u) || u.State == storage.StateQueued:
 		return refusedState(u)

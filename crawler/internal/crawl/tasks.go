@@ -9,6 +9,7 @@ import (
 	"github.com/tiptoe/tiptoe/crawler/internal/poll"
 	"github.com/tiptoe/tiptoe/crawler/internal/redirect"
 	"github.com/tiptoe/tiptoe/crawler/internal/run"
+	"github.com/tiptoe/tiptoe/crawler/internal/trap"
 	"github.com/tiptoe/tiptoe/crawler/internal/urlqueue"
 	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/storage"
@@ -48,6 +49,9 @@ func (c *Crawl) refill(hosts []*urlqueue.Host) error {
 		}
 		c.step(func(b *batch) {
 			c.queue.Refill(h, records, func(e urlqueue.Entry, u storage.URL) {
+				if c.links.cut(b, e, u) {
+					return
+				}
 				r := &request{record: u, conditional: !u.FetchedAt.IsZero()}
 				if u.Redirected && u.FetchedAt.IsZero() {
 					r.via = storedChain(c.env.DB, u)
@@ -91,16 +95,22 @@ func (c *Crawl) addIfAllowed(r *request, task frontier.Task) error {
 func (c *Crawl) task(b *batch, r *request) frontier.Task {
 	u := r.record
 	failed := u.State == storage.StateFailed || u.Reason == filters.HostPaused
+	rules := c.rules.of(c.settingsFor(b, u).Network)
 	task := frontier.Task{
 		Request:        fetch.Request{URL: u.URL, Expect: u.Expect, Login: c.scope.Login(u.URL)},
-		Rules:          c.rules.of(c.settingsFor(b, u).Network),
+		Rules:          rules,
 		Background:     true,
 		FailedBefore:   u.Attempts > 0 && failed && u.Reason != filters.RedirectLoop,
 		PutOff:         c.putOff[u.ID],
-		Done:           func(result *frontier.Result) { c.step(func(b *batch) { c.recordResult(b, r, result) }) },
+		Done:           func(result *frontier.Result) { c.done(r, rules, result) },
 		OnFirstFailure: func() { c.step(func(*batch) { c.queue.NoteFailure(r.host) }) },
 	}
 	delete(c.putOff, u.ID)
+	task.Seed, task.Lines = c.scope.IsSeed(u.URL), u.Expect == "" && trap.Watches(u.URL) && c.links.traps.appliesTo(u.URL)
+	if u.LowYield != 0 {
+		verdict, _ := c.links.traps.verdict(u)
+		task.Last, c.links.traps.active[u.URL] = verdict == trap.Last, r
+	}
 	if r.via != nil {
 		task.Via = r.via.Chain
 	}

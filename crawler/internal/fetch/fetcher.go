@@ -79,7 +79,8 @@ func (f *Fetcher) newTransport(dialer *net.Dialer, config *tls.Config) *http.Tra
 			}
 			return dialer.DialContext(ctx, network, address)
 		},
-		TLSClientConfig:        config.Clone(),
+		TLSClientConfig:        withRSAKeyExchange(config),
+		OnProxyConnectResponse: checkTunnel,
 		TLSHandshakeTimeout:    dialLimit,
 		ForceAttemptHTTP2:      true,
 		DisableCompression:     true,
@@ -95,6 +96,22 @@ func (f *Fetcher) newTransport(dialer *net.Dialer, config *tls.Config) *http.Tra
 			SendPingTimeout: 15 * time.Second,
 		},
 	}
+}
+
+// withRSAKeyExchange adds the cipher suites that some old servers alone offer.
+// They lack forward secrecy, so crypto/tls puts them last.
+func withRSAKeyExchange(config *tls.Config) *tls.Config {
+	if config = config.Clone(); config == nil {
+		config = &tls.Config{}
+	}
+	if config.CipherSuites == nil {
+		for _, suite := range tls.CipherSuites() {
+			config.CipherSuites = append(config.CipherSuites, suite.ID)
+		}
+		config.CipherSuites = append(config.CipherSuites, tls.TLS_RSA_WITH_AES_128_GCM_SHA256, tls.TLS_RSA_WITH_AES_256_GCM_SHA384,
+			tls.TLS_RSA_WITH_AES_128_CBC_SHA, tls.TLS_RSA_WITH_AES_256_CBC_SHA)
+	}
+	return config
 }
 
 func (f *Fetcher) proxy(target *url.URL) (*url.URL, error) {

@@ -7,8 +7,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"unicode/utf8"
 
+	"github.com/tiptoe/tiptoe/crawler/internal/page"
+	"github.com/tiptoe/tiptoe/crawler/internal/recognize"
+	"github.com/tiptoe/tiptoe/crawler/internal/sitemap"
 	"github.com/tiptoe/tiptoe/filters"
 )
 
@@ -16,6 +20,9 @@ import (
 func (o *Outcome) checkHeader(v *Visit, response *http.Response) bool {
 	o.Status, o.Header, o.Cookies = response.StatusCode, response.Header, response.Header["Set-Cookie"]
 	delete(o.Header, "Set-Cookie")
+	if o.refuseChallenge(recognize.ChallengeHeader(o.Status, o.Header)) {
+		return false
+	}
 	switch o.Status {
 	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
 		o.readLocation(v.URL)
@@ -29,11 +36,21 @@ func (o *Outcome) checkHeader(v *Visit, response *http.Response) bool {
 	if succeeded := v.Purpose == AsPrefix && o.Status/100 == 2; !succeeded && o.refuse(filters.CheckStatus(o.Status)) {
 		return false
 	}
-	if v.routed() && v.Expect == "" && o.refuse(filters.CheckType(o.Header.Get("Content-Type"))) {
+	contentType := o.Header.Get("Content-Type")
+	mayBeSitemap := v.Seed && (strings.Contains(contentType, "gzip") || strings.Contains(contentType, "gunzip"))
+	if v.routed() && v.Expect == "" && !mayBeSitemap && o.refuse(filters.CheckType(contentType)) {
 		return false
 	}
-	if v.Purpose != AsPrefix && response.ContentLength > v.limit() {
-		o.refuse(filters.TooLarge, fmt.Sprintf("%d bytes declared, over the limit of %d", response.ContentLength, v.limit()))
+	kind := v.Expect
+	if v.Seed && !strings.Contains(contentType, "html") {
+		kind = filters.Sitemap
+	}
+	return v.Purpose == AsPrefix || o.checkDeclaredSize(response, v.limit(kind))
+}
+
+func (o *Outcome) checkDeclaredSize(response *http.Response, limit int64) bool {
+	if response.ContentLength > limit {
+		o.refuse(filters.TooLarge, fmt.Sprintf("%d bytes declared, over the limit of %d", response.ContentLength, limit))
 		return false
 	}
 	return true
@@ -67,7 +84,18 @@ func escapeStrayBytes(address string) string {
 
 func (v *Visit) routed() bool { return v.Purpose != AsBytes && v.Purpose != AsPrefix }
 
-func (v *Visit) limit() int64 { return cmp.Or(v.MaxBody, v.Settings.MaxBody) }
+// DefaultMaxBody is the usual [Settings.MaxBody].
+const DefaultMaxBody = 32 << 20
+
+// limit returns the largest body of a kind. A sitemap may be as large as its
+// protocol allows, unless the user has lowered the limit.
+func (v *Visit) limit(kind filters.Kind) int64 {
+	limit := cmp.Or(v.MaxBody, v.Settings.MaxBody)
+	if kind == filters.Sitemap && limit >= DefaultMaxBody {
+		return max(limit, sitemap.MaxSize)
+	}
+	return limit
+}
 
 // readBody decodes the body, and applies the size and sniff gates as it comes.
 func (o *Outcome) readBody(ctx context.Context, v *Visit, response *http.Response, body *buffer) (complete bool, err error) {
@@ -77,18 +105,18 @@ func (o *Outcome) readBody(ctx context.Context, v *Visit, response *http.Respons
 	}
 	defer closeDecoders()
 	if v.routed() {
-		if err := body.fill(ctx, source, min(filters.SniffLen, v.limit()+1)); err != nil {
+		if err := body.fill(ctx, source, min(filters.SniffLen, v.limit("")+1)); err != nil {
 			return false, err
 		}
-		if int64(len(body.data)) <= v.limit() && !o.Sniff(v, body.data) {
+		if int64(len(body.data)) <= v.limit("") && (!o.Sniff(v, body.data) || !o.checkDeclaredSize(response, v.limit(o.Kind))) {
 			return false, nil
 		}
 	}
 	if v.Purpose == AsPrefix {
-		err := body.fill(ctx, source, v.limit())
+		err := body.fill(ctx, source, v.limit(""))
 		return err == nil, err
 	}
-	most := v.limit()
+	most := v.limit(o.Kind)
 	if source == io.Reader(body.peeker) && response.ContentLength > 0 {
 		most = response.ContentLength // Not compressed, so it need reserve no more than this.
 	}
@@ -100,8 +128,8 @@ func (o *Outcome) readBody(ctx context.Context, v *Visit, response *http.Respons
 
 // CheckSize reports whether a body is within the visit's limit.
 func (o *Outcome) CheckSize(v *Visit, body []byte) bool {
-	if int64(len(body)) > v.limit() {
-		o.refuse(filters.TooLarge, fmt.Sprintf("over the limit of %d bytes", v.limit()))
+	if limit := v.limit(o.Kind); int64(len(body)) > limit {
+		o.refuse(filters.TooLarge, fmt.Sprintf("over the limit of %d bytes", limit))
 		return false
 	}
 	return true
@@ -111,8 +139,11 @@ func (o *Outcome) CheckSize(v *Visit, body []byte) bool {
 func (o *Outcome) Sniff(v *Visit, head []byte) bool {
 	o.Kind, _ = filters.Sniff(head)
 	start := bytes.TrimLeft(head[:min(len(head), 512)], "\ufeff \t\r\n")
-	if o.Kind == "" && v.Expect == filters.Sitemap && bytes.HasPrefix(start, []byte("http")) {
-		o.Kind = filters.Sitemap // The protocol's plain-text form.
+	if o.Kind == "" && (v.Expect == filters.Sitemap || v.Seed) && sitemap.StartsAsText(head) {
+		o.Kind = filters.Sitemap
+	}
+	if o.Kind == filters.Page && v.Settings.Strict && !page.HasRoot(head) {
+		o.Kind = ""
 	}
 	if o.Kind != "" {
 		return true

@@ -3,6 +3,7 @@ package fetch
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"maps"
@@ -25,8 +26,9 @@ const (
 )
 
 var (
-	errTimeout  = errors.New("timeout")
-	errNoAnswer = errors.New("the connection was closed without an answer")
+	errTimeout     = errors.New("timeout")
+	errNoAnswer    = errors.New("the connection was closed without an answer")
+	errUnprocessed = errors.New("HTTP/2: the server refused the stream")
 )
 
 // request makes the visit's one request, through every gate up to the sniffer.
@@ -52,25 +54,36 @@ func (f *Fetcher) request(ctx context.Context, v *Visit, o *Outcome, body *buffe
 		defer response.Body.Close()
 		if o.checkHeader(v, response) {
 			complete, err = o.readBody(ctx, v, response, body)
+		} else if o.mayBeChallenge(v) {
+			o.readChallenge(ctx, v, response, body)
 		} else if response.ContentLength > 0 && response.ContentLength <= drainLimit {
 			_, _ = io.Copy(io.Discard, response.Body)
 		}
 	}
 	if err != nil {
 		o.Lost = lease.Err() != nil
-		o.refuse(describe(cmp.Or(context.Cause(ctx), err), v.Settings.Timeout))
+		err = cmp.Or(context.Cause(ctx), err)
+		o.ByProxy, o.Unprocessed = isProxyFault(err), errors.Is(err, errUnprocessed)
+		o.refuse(describe(err, v.Settings.Timeout))
 	}
 	return complete
 }
 
 // withoutResending stops net/http from repeating, at once and behind the
-// scheduler's back, a request that died on a reused connection.
+// scheduler's back, a request that died on a reused connection. Over HTTP/2,
+// it repeats only what the server has said that it did not process.
 func withoutResending(ctx context.Context, cancel context.CancelCauseFunc) context.Context {
-	var sent atomic.Bool
+	var sent, http2 atomic.Bool
 	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		WroteHeaders: func() { sent.Store(true) },
+		GotConn: func(got httptrace.GotConnInfo) {
+			secure, ok := got.Conn.(*tls.Conn)
+			http2.Store(ok && secure.ConnectionState().NegotiatedProtocol == "h2")
+		},
 		GetConn: func(string) {
-			if sent.Load() {
+			if sent.Load() && http2.Load() {
+				cancel(errUnprocessed)
+			} else if sent.Load() {
 				cancel(errNoAnswer)
 			}
 		},
@@ -88,16 +101,25 @@ func (f *Fetcher) send(ctx context.Context, v *Visit) (*http.Response, error) {
 	}
 	setTarget(request.URL, filters.RequestTarget(v.URL), proxy != nil)
 	// The address guard works when dialling or, behind a proxy, beforehand.
+	transport := f.open
 	switch {
 	case v.AllowPrivate:
 	case proxy == nil:
-		return f.guarded.RoundTrip(request)
+		transport = f.guarded
 	default:
 		if err := f.guardProxied(ctx, request.URL.Hostname()); err != nil {
 			return nil, err
 		}
 	}
-	return f.open.RoundTrip(request)
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkProxy(response, proxy != nil); err != nil {
+		response.Body.Close()
+		return nil, err
+	}
+	return response, nil
 }
 
 // setTarget makes a request go out as its URL is written. Left to itself,

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tiptoe/tiptoe/crawler/internal/feed"
 	"github.com/tiptoe/tiptoe/crawler/internal/page"
+	"github.com/tiptoe/tiptoe/crawler/internal/recognize"
 	"github.com/tiptoe/tiptoe/crawler/internal/sitemap"
 	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/politeness"
@@ -20,6 +21,9 @@ import (
 func (f *Fetcher) Route(ctx context.Context, v *Visit, o *Outcome, body []byte) {
 	if !v.routed() {
 		o.Bytes = bytes.Clone(body)
+		if kind, _ := filters.Sniff(body); kind == filters.Page && v.Purpose == AsPrefix {
+			o.checkChallenge(v, body)
+		}
 		return
 	}
 	select {
@@ -63,8 +67,12 @@ func (f *Fetcher) WhileParsing(ctx context.Context, parse func()) error {
 func (f *Fetcher) routePage(v *Visit, o *Outcome, body []byte) {
 	token := politeness.ProductToken(v.Settings.UserAgent)
 	text, charset := filters.DecodeText(body, o.Header.Get("Content-Type"))
-	source := page.Source{URL: v.URL, Token: token, Charset: charset, Refresh: o.Header.Get("Refresh")}
+	source := page.Source{URL: v.URL, Token: token, Charset: charset, Refresh: o.Header.Get("Refresh"), Lines: v.Lines}
 	p := &Page{Page: page.ParseFrom(text, source), Charset: charset}
+	// A check's noindex is not the owner's word on the page behind it.
+	if o.refuseChallenge(recognize.Challenge(v.URL, &p.Page, text)) {
+		return
+	}
 	o.Page = p
 
 	p.Directives = politeness.ReadDirectives(o.Header, p.Robots, token)
@@ -79,6 +87,9 @@ func (f *Fetcher) routePage(v *Visit, o *Outcome, body []byte) {
 	if p.Truncated {
 		o.Detail = fmt.Sprintf("only its first %d links were taken", page.MaxLinks)
 	}
+	if notice := recognize.NotFound(v.URL, &p.Page, text); notice != "" {
+		p.NotFound = o.refuse(filters.Soft404, notice)
+	}
 	if p.Directives.NoIndex {
 		source := "a robots meta tag"
 		if politeness.ReadDirectives(o.Header, nil, token).NoIndex {
@@ -89,7 +100,7 @@ func (f *Fetcher) routePage(v *Visit, o *Outcome, body []byte) {
 
 	switch v.Purpose {
 	case ToStore:
-		if !p.Directives.NoIndex {
+		if o.Reason == "" {
 			p.Body = f.compressor.Compress(body)
 		}
 	case ToFindFeeds:

@@ -49,6 +49,10 @@ type Request struct {
 	Purpose Purpose
 	// Expect is set if the address is known to be a feed or a sitemap.
 	Expect filters.Kind
+	// Seed says that the user gave the address, which may be a sitemap in any of its forms.
+	Seed bool
+	// Lines asks for a page's Lines.
+	Lines bool
 	// MaxBody overrides the one in Settings.
 	MaxBody int64
 	// KeepBody also returns a page's body as it is.
@@ -95,6 +99,9 @@ type Outcome struct {
 	Lost bool
 	// Unsent adds that the request was certainly never made.
 	Unsent bool
+	// ByProxy says that a proxy turned the request away, and Unprocessed that an
+	// HTTP/2 server did so before it had read it. Neither is the host's failure.
+	ByProxy, Unprocessed bool
 	// Took is the time from the request's start to the response's end, and
 	// Since the time from then to the report.
 	Took, Since time.Duration
@@ -111,7 +118,7 @@ type Outcome struct {
 	Location string
 
 	// Kind is the route that the body took. Its field is set, unless the feed
-	// is Unchanged or a gate refused it. A noindex page is refused, but set.
+	// is Unchanged or a gate refused it. A noindex or soft-404 page is refused, but set.
 	Kind    filters.Kind
 	Page    *Page
 	Feed    *feed.Feed
@@ -123,9 +130,9 @@ type Outcome struct {
 	Bytes []byte
 }
 
-// Failed reports whether the outcome is one that a retry may mend.
+// Failed reports whether the outcome is one that a retry may mend. A bot check is not asked again.
 func (o *Outcome) Failed() bool {
-	return o.Reason == filters.Timeout || o.Reason == filters.Network || politeness.IsFailure(o.Status)
+	return o.Reason == filters.Timeout || o.Reason == filters.Network || politeness.IsFailure(o.Status) && o.Reason != filters.Challenge
 }
 
 // NotModified reports whether the server confirmed the request's validators.
@@ -141,6 +148,8 @@ type Page struct {
 	page.Page
 	Charset    string
 	Directives politeness.Directives
+	// NotFound says that it is a "not found" notice, even if it was refused as noindex.
+	NotFound bool
 	// Body is set ToStore, Anchors ToFindFeeds, and Text ToRead.
 	Body    storage.Body
 	Anchors []page.FeedLink

@@ -38,19 +38,25 @@ type Config struct {
 // frontier locked, so it must not wait.
 type Memory interface {
 	Host(name string) (storage.Host, bool)
+	// Robots must find a file as soon as SaveRobots has returned.
 	Robots(origin string) (storage.Robots, bool)
-	// SaveHost is called after each request, and says whether it failed.
+	// SaveHost is called after each request, and says whether it failed. It is
+	// also called when a domain is paused; see [DomainPrefix].
 	SaveHost(host storage.Host, failed bool)
 	SaveRobots(robots storage.Robots)
 }
 
-// noMemory is the Memory of a crawler that has no database.
-type noMemory struct{}
+// noMemory is the Memory of a crawler that has no database. It keeps only robots.txt files.
+type noMemory map[string]storage.Robots
 
-func (noMemory) Host(string) (storage.Host, bool)     { return storage.Host{}, false }
-func (noMemory) Robots(string) (storage.Robots, bool) { return storage.Robots{}, false }
-func (noMemory) SaveHost(storage.Host, bool)          {}
-func (noMemory) SaveRobots(storage.Robots)            {}
+func (noMemory) Host(string) (storage.Host, bool)   { return storage.Host{}, false }
+func (noMemory) SaveHost(storage.Host, bool)        {}
+func (m noMemory) SaveRobots(robots storage.Robots) { m[robots.Origin] = robots }
+
+func (m noMemory) Robots(origin string) (storage.Robots, bool) {
+	robots, ok := m[origin]
+	return robots, ok
+}
 
 // A Task asks for one URL. Its owner follows a redirect by adding another task.
 type Task struct {
@@ -62,6 +68,8 @@ type Task struct {
 	Via *redirect.Chain
 	// Background lets other tasks go first, so that a poll does not wait behind a crawl's long queue.
 	Background bool
+	// Last puts the task behind its host's other untried ones.
+	Last bool
 	// Untrusted says that the address does not come from the user. It then
 	// counts as named only on an origin that they named, not on its whole host.
 	Untrusted bool
@@ -92,8 +100,11 @@ type Result struct {
 	// Until is set if the task was put off because it would have had to wait
 	// longer than MaxWait.
 	Until time.Time
-	// Robots holds the rules of the URL's origin, if they are known.
+	// Robots holds the rules of the URL's origin, if they are known. Of a large
+	// file, it holds only what [politeness.Robots.WithoutRules] keeps.
 	Robots *politeness.Robots
+
+	excused int
 }
 
 // A Frontier implements [fetch.Queue]. It is safe for concurrent use.
@@ -102,16 +113,20 @@ type Frontier struct {
 	// wake tells one waiting worker to look again.
 	wake chan struct{}
 
-	lookups     sync.WaitGroup
+	// background holds the lookups and the checks of large robots.txt files.
+	background  sync.WaitGroup
+	checkSlots  chan struct{}
 	lookupSlots chan struct{}
 	lifetime    context.Context
 	end         context.CancelFunc
 
-	mu        sync.Mutex
-	hosts     map[string]*host
-	ready     hostHeap
-	leases    map[uint64]*lease
-	addresses map[netip.Addr]*address
+	mu      sync.Mutex
+	hosts   map[string]*host
+	ready   hostHeap
+	leases  map[uint64]*lease
+	servers map[string]*server
+	// parsed holds large robots.txt files, the one that was used last at its end.
+	parsed []parsedFile
 	// limits holds those that hosts are waiting for.
 	limits    map[*Limit]bool
 	lastFence uint64
@@ -132,7 +147,8 @@ func New(config Config) *Frontier {
 		lookupSlots: make(chan struct{}, config.Concurrency),
 		hosts:       map[string]*host{},
 		leases:      map[uint64]*lease{},
-		addresses:   map[netip.Addr]*address{},
+		servers:     map[string]*server{},
+		checkSlots:  make(chan struct{}, checkSlots),
 		limits:      map[*Limit]bool{},
 		sweptAt:     time.Now(),
 	}
@@ -155,8 +171,13 @@ func (f *Frontier) Close() {
 		}
 	}
 	clear(f.leases)
+	for _, s := range f.servers {
+		if s.timer != nil {
+			s.timer.Stop()
+		}
+	}
 	f.mu.Unlock()
-	f.lookups.Wait()
+	f.background.Wait()
 }
 
 // Add queues tasks. Once ctx has ended they are dropped, and perhaps never done.
@@ -175,7 +196,7 @@ func (f *Frontier) Add(ctx context.Context, tasks ...Task) {
 		}
 		h.hasImpatient = h.hasImpatient || task.Impatient
 		if earlier := task.PutOff; earlier != nil {
-			j.attempts, j.triedAt, j.lastStatus = earlier.Attempts, earlier.At, earlier.Status
+			j.attempts, j.excused, j.triedAt, j.lastStatus = earlier.Attempts, earlier.excused, earlier.At, earlier.Status
 			j.setRetry()
 		}
 		if f.admit(h, j, now) {
@@ -190,7 +211,7 @@ func (f *Frontier) Add(ctx context.Context, tasks ...Task) {
 	}
 }
 
-// Paused returns the hosts that are paused now, by name.
+// Paused returns the hosts and domains that are paused now, by name.
 func (f *Frontier) Paused() (paused []storage.Host) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -198,6 +219,11 @@ func (f *Frontier) Paused() (paused []storage.Host) {
 	for _, h := range f.hosts {
 		if h.backoff.Until.After(now) {
 			paused = append(paused, h.record())
+		}
+	}
+	for _, s := range f.servers {
+		if s.pause != nil && s.pause.until.After(now) {
+			paused = append(paused, s.record())
 		}
 	}
 	slices.SortFunc(paused, func(a, b storage.Host) int { return strings.Compare(a.Name, b.Name) })
@@ -232,7 +258,7 @@ func (f *Frontier) signal() {
 
 // finish ends a job with its result.
 func (f *Frontier) finish(j *job, result *Result, now time.Time) {
-	result.Attempts, result.At = j.attempts, j.triedAt
+	result.Attempts, result.excused, result.At = j.attempts, j.excused, j.triedAt
 	if j.robotsOf != nil {
 		f.robotsDone(j, result, now)
 	} else if j.ctx.Err() == nil {

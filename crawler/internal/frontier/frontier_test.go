@@ -367,8 +367,8 @@ func TestAtMostFourVisitsShareAnAddress(t *testing.T) {
 			starts[v.start]++
 		}
 		for at, count := range starts {
-			if count != maxPerAddress {
-				t.Errorf("%d visits at %s, want %d", count, at, maxPerAddress)
+			if count != maxPerServer {
+				t.Errorf("%d visits at %s, want %d", count, at, maxPerServer)
 			}
 		}
 	})

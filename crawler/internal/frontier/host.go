@@ -4,7 +4,6 @@ import (
 	"container/heap"
 	"context"
 	"fmt"
-	"net/netip"
 	"slices"
 	"time"
 
@@ -31,19 +30,30 @@ type host struct {
 	runs     []hostRun
 	waitsFor []*Limit
 
-	pace               politeness.Pace
-	backoff            politeness.Backoff
-	pauseCause         string
+	pace       politeness.Pace
+	backoff    politeness.Backoff
+	pauseCause string
+	// refused says that the pause is one that the host asked for, which binds its twin too.
+	refused bool
+	// excusedProbes counts the failed probes of this outage that were not counted as attempts.
+	excusedProbes      int
 	lastResponse       time.Time
 	requests, failures int64
 
 	hasImpatient bool
 
-	addresses  []netip.Addr
+	// servers holds its domain, unless its name is an address, and then its addresses.
+	servers    []*server
+	domain     *server
 	lookedUpAt time.Time
+	// twin is the same name with or without "www.". The two share one pace.
+	twin *host
 
-	// busy says that the host is leased, being looked up, or waiting for an address.
-	busy             bool
+	// busy keeps the host out of the heap: it is leased, being looked up, checking
+	// a large robots.txt, or waiting for its twin or a server.
+	busy, leased, checking, awaitsTwin bool
+	// hasTurn says that it has waited in a server's line.
+	hasTurn          bool
 	readyAt, probeAt time.Time
 	index            int // in the heap, or -1
 }
@@ -84,12 +94,14 @@ func (f *Frontier) host(name string) *host {
 		pace:         politeness.Pace{CrawlDelay: stored.CrawlDelay, Latency: stored.Latency},
 		backoff:      politeness.Backoff{Until: stored.PausedUntil, Pause: stored.Pause},
 		pauseCause:   stored.PauseCause,
+		refused:      stored.Pause == 0,
 		lastResponse: latest(stored.LastResponse, f.config.UnsureUntil),
 		requests:     stored.Requests,
 		failures:     stored.Failures,
 		index:        -1,
 	}
 	f.hosts[name] = h
+	f.link(h)
 	return h
 }
 
@@ -105,7 +117,31 @@ func (f *Frontier) save(h *host, failed bool) { f.config.Memory.SaveHost(h.recor
 
 // allowedAt returns when the host may next be sent a request.
 func (h *host) allowedAt() time.Time {
-	return latest(h.lastResponse.Add(h.pace.Gap()), h.backoff.Until)
+	last := h.lastResponse
+	if h.twin != nil {
+		last = latest(last, h.twin.lastResponse)
+	}
+	until, _ := h.pausedUntil()
+	return latest(last.Add(h.gap()), until)
+}
+
+func (h *host) gap() time.Duration {
+	if h.twin != nil {
+		return max(h.pace.Gap(), h.twin.pace.CrawlDelay)
+	}
+	return h.pace.Gap()
+}
+
+// pausedUntil returns the longest of the pauses that bind the host: its own, its twin's and its domain's.
+func (h *host) pausedUntil() (until time.Time, cause string) {
+	until, cause = h.backoff.Until, h.pauseCause
+	if twin := h.twin; twin != nil && twin.refused && twin.backoff.Until.After(until) {
+		until, cause = twin.backoff.Until, twin.pauseCause
+	}
+	if h.domain != nil && h.domain.pause.until.After(until) {
+		until, cause = h.domain.pause.until, h.domain.pause.cause
+	}
+	return until, cause
 }
 
 func latest(a, b time.Time) time.Time {
@@ -124,8 +160,8 @@ func (f *Frontier) schedule(h *host, now time.Time) {
 		heap.Remove(&f.ready, h.index)
 	}
 	maxWait := h.applyRules()
-	if h.hasImpatient && h.backoff.Until.Sub(now) > impatientWait {
-		f.putOff(h, h.takeImpatient(), h.backoff.Until, now)
+	if until, _ := h.pausedUntil(); h.hasImpatient && until.Sub(now) > impatientWait {
+		f.putOff(h, h.takeImpatient(), until, now)
 	}
 	at := latest(h.allowedAt(), h.queue.dueAt())
 	// The wait for a killed run's last requests is short, and no reason to give up.
@@ -151,11 +187,11 @@ func (h *host) takeImpatient() []*job {
 // putOff ends jobs of a host, which could not start before until.
 func (f *Frontier) putOff(h *host, jobs []*job, until, now time.Time) {
 	cause := "the next retry"
-	switch {
-	case h.backoff.Until.Equal(until):
-		cause = h.pauseCause
+	switch pausedUntil, pauseCause := h.pausedUntil(); {
+	case pausedUntil.Equal(until):
+		cause = pauseCause
 	case !h.allowedAt().Before(until):
-		cause = fmt.Sprintf("a gap of %s between requests", h.pace.Gap())
+		cause = fmt.Sprintf("a gap of %s between requests", h.gap())
 	}
 	detail := fmt.Sprintf("until %s, for %s", until.UTC().Format(time.RFC3339), cause)
 	for _, j := range jobs {
@@ -174,6 +210,10 @@ func (f *Frontier) sweep(now time.Time) {
 	for name, h := range f.hosts {
 		if !h.busy && h.queue.empty() && !h.awaitsRobots() && now.Sub(h.allowedAt()) > idleLife {
 			delete(f.hosts, name)
+			f.leaveServers(h, 0)
+			if h.twin != nil {
+				h.twin.twin = nil
+			}
 		}
 	}
 }

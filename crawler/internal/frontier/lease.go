@@ -22,6 +22,10 @@ var ErrClosed = errors.New("the frontier is closed")
 // taken for the cause, and fails.
 const maxLosses = 4
 
+// maxExcusedProbes is how many failed probes in a row cost their URLs nothing.
+// With no bound, URLs that are simply broken would never be found so.
+const maxExcusedProbes = 8
+
 // A lease is a host that a worker holds.
 type lease struct {
 	host     *host
@@ -56,18 +60,21 @@ func (f *Frontier) next(now time.Time) (fetch.Visit, bool) {
 			f.schedule(h, now)
 			continue
 		}
-		if !f.claimAddresses(h, now) {
+		if !f.mayStart(h, now) {
 			continue
 		}
 		h.busy = true
 		if j := f.pick(h, now); j != nil {
+			f.start(h, now)
 			f.lastFence++
 			f.leases[f.lastFence] = &lease{host: h, job: j}
 			j.limit().add(1)
 			return j.visit(f.lastFence), true
 		}
+		if h.checking {
+			continue
+		}
 		h.busy = false
-		f.releaseAddresses(h, now)
 		if h.queue.empty() || h.queue.dueAt().After(now) {
 			f.schedule(h, now)
 			continue
@@ -88,9 +95,16 @@ func (f *Frontier) pick(h *host, now time.Time) *job {
 		case j == nil:
 			return nil
 		case !j.abandoned():
-			if f.admit(h, j, now) {
+			if !f.admit(h, j, now) {
+				continue
+			}
+			o := h.uncheckedOrigin(j)
+			if o == nil {
 				return j
 			}
+			h.queue.urgent = slices.Insert(h.queue.urgent, 0, j)
+			f.startCheck(o)
+			return nil
 		case j.robotsOf != nil:
 			j.robotsOf.release()
 		}
@@ -125,10 +139,7 @@ func (f *Frontier) Report(_ context.Context, outcome fetch.Outcome) error {
 	defer f.unlock()
 	delete(f.leases, outcome.Fence)
 	l.job.limit().add(-1)
-	l.host.busy = false
-	now := time.Now()
-	f.releaseAddresses(l.host, now)
-	f.schedule(l.host, now)
+	f.release(l.host, time.Now())
 	return nil
 }
 
@@ -150,22 +161,29 @@ func (f *Frontier) recordOutcome(h *host, j *job, result *Result, now time.Time)
 	h.requests++
 	h.pace.Observe(result.Took)
 	failed := result.Failed()
-	if failed {
+	// Sites often leave their feeds open and check all else, robots.txt included.
+	challenged := result.Reason == filters.Challenge && (j.robotsOf == nil || politeness.IsFailure(result.Status))
+	blamed := (failed || challenged) && !result.ByProxy && !result.Unprocessed
+	switch {
+	case blamed:
 		f.noteFailure(h, j, result)
-	} else {
+	case !failed:
 		noteAnswer(h, j, result)
+	case result.Unprocessed && j.excused < maxLosses:
+		j.excused++
 	}
+	f.noteForDomain(h, j, result, now)
 	j.attempts++
 	f.log(h, j, result)
 	j.triedAt, j.lastStatus = h.lastResponse, result.Status
-	if failed && j.attempts < j.Rules.Attempts {
+	if failed && j.attempts-j.excused < j.Rules.Attempts {
 		j.setRetry()
 		h.queue.push(j)
 	} else {
 		result.Robots = j.allowedBy
 		f.finish(j, result, now)
 	}
-	f.save(h, failed)
+	f.save(h, blamed)
 }
 
 // log tells the job's logger of a request, once the lock is released.
@@ -201,17 +219,22 @@ func (f *Frontier) noteLoss(h *host, j *job, now time.Time) {
 func noteAnswer(h *host, j *job, result *Result) {
 	h.queue.noteSuccess(j.URL, h.backoff.Pause > 0)
 	h.backoff.Succeed()
-	h.pauseCause = ""
+	h.pauseCause, h.refused, h.excusedProbes = "", false, 0
 	// Some servers limit their rate with 403 and Retry-After, and a redirect may carry one too.
 	if result.Status >= http.StatusBadRequest || result.Location != "" {
 		if wait, _ := politeness.RetryAfter(result.Header, h.lastResponse); wait > 0 {
-			h.backoff.Until, h.pauseCause = h.lastResponse.Add(wait), retryAfterCause(result)
+			h.backoff.Until, h.pauseCause, h.refused = h.lastResponse.Add(wait), retryAfterCause(result), true
 		}
 	}
 }
 
 func (f *Frontier) noteFailure(h *host, j *job, result *Result) {
 	h.failures++
+	// A probe that fails says that the host is still down, and nothing about its URL.
+	if h.backoff.Pause > 0 && j.robotsOf == nil && h.excusedProbes < maxExcusedProbes {
+		h.excusedProbes++
+		j.excused++
+	}
 	if !j.hasFailed() {
 		h.queue.noteFailure(j.URL)
 	}
@@ -225,9 +248,12 @@ func (f *Frontier) noteFailure(h *host, j *job, result *Result) {
 		Repeat:          j.hasFailed(),
 		InBrokenSection: h.queue.inBrokenSection(j.URL),
 	}
+	h.refused = failure.RetryAfter > 0 || failure.Throttled
 	switch paused := h.backoff.Fail(failure, h.lastResponse, j.Rules.Pause); {
 	case paused && failure.RetryAfter > 0:
 		h.pauseCause = retryAfterCause(result)
+	case paused && result.Reason == filters.Challenge:
+		h.pauseCause = "a run of challenges; " + result.Detail
 	case paused:
 		h.pauseCause = "a burst of failures, the last being " + result.Detail
 	}

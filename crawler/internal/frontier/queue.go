@@ -14,11 +14,12 @@ import (
 // A job is a task in the frontier.
 type job struct {
 	Task
-	ctx        context.Context
-	attempts   int
-	lastStatus int
-	triedAt    time.Time
-	dueAt      time.Time
+	ctx context.Context
+	// attempts counts the requests, and excused those that do not use up the task's tries.
+	attempts, excused int
+	lastStatus        int
+	triedAt           time.Time
+	dueAt             time.Time
 	// allowedBy holds the rules that let the job into the queue.
 	allowedBy *politeness.Robots
 	// robotsOf is set if the job fetches an origin's robots.txt.
@@ -35,7 +36,7 @@ func newJob(ctx context.Context, task Task) *job {
 }
 
 func (j *job) setRetry() {
-	j.dueAt = j.triedAt.Add(politeness.RetryWait(j.Rules.RetryWait, j.attempts, rand.Float64()))
+	j.dueAt = j.triedAt.Add(politeness.RetryWait(j.Rules.RetryWait, max(j.attempts-j.excused, 1), rand.Float64()))
 }
 
 // maxWait returns how long the job may wait for its host.
@@ -90,6 +91,8 @@ func (q *queue) push(j *job) {
 		q.retries = slices.Insert(q.retries, at, j)
 	case j.Via != nil || j.robotsOf != nil:
 		q.urgent = append(q.urgent, j)
+	case j.Last:
+		q.postponed = append(q.postponed, j)
 	case j.Background:
 		q.fresh = append(q.fresh, j)
 	default:

@@ -27,8 +27,10 @@ type origin struct {
 	originKey
 	host *host
 
-	rules     *politeness.Robots
-	fetchedAt time.Time
+	rules *politeness.Robots
+	// large says that rules is only a summary, and unparsed that it is still empty. See robots_large.go.
+	large, unparsed bool
+	fetchedAt       time.Time
 	// validUntil is how long rules or refusal stand.
 	validUntil time.Time
 	// refusal, if set, is the answer to every job, since robots.txt could not be read.
@@ -40,8 +42,12 @@ type origin struct {
 	waiting  []*job
 }
 
+func (j *job) originKey() originKey {
+	return originKey{filters.Origin(j.URL), politeness.ProductToken(j.Rules.Settings.UserAgent)}
+}
+
 func (f *Frontier) origin(h *host, j *job, now time.Time) *origin {
-	key := originKey{filters.Origin(j.URL), politeness.ProductToken(j.Rules.Settings.UserAgent)}
+	key := j.originKey()
 	if o := h.origins[key]; o != nil {
 		return o
 	}
@@ -54,14 +60,32 @@ func (f *Frontier) origin(h *host, j *job, now time.Time) *origin {
 }
 
 func (o *origin) setRules(robots storage.Robots) {
-	o.rules, o.refusal = politeness.ParseRobots(robots.Body, o.token), nil
+	o.large, o.refusal = len(robots.Body) > largeRobots, nil
 	o.fetchedAt, o.validUntil = robots.FetchedAt, robots.FetchedAt.Add(robotsLife)
-	o.host.pace.CrawlDelay = 0
-	for _, sibling := range o.host.origins {
-		if sibling.rules != nil {
-			o.host.pace.CrawlDelay = max(o.host.pace.CrawlDelay, sibling.rules.CrawlDelay())
+	if o.unparsed = o.large; o.unparsed {
+		o.rules = &politeness.Robots{}
+		return
+	}
+	o.rules = politeness.ParseRobots(robots.Body, o.token)
+	o.host.applyCrawlDelays()
+}
+
+// applyCrawlDelays takes the longest Crawl-delay of a host's origins.
+func (h *host) applyCrawlDelays() {
+	var longest time.Duration
+	for _, o := range h.origins {
+		if o.rules != nil {
+			longest = max(longest, o.crawlDelay())
 		}
 	}
+	h.pace.CrawlDelay = longest
+}
+
+func (o *origin) crawlDelay() time.Duration {
+	if o.unparsed {
+		return o.host.pace.CrawlDelay // The stored one.
+	}
+	return o.rules.CrawlDelay()
 }
 
 // admit is the robots gate. A job that does not pass has been finished, or
@@ -87,25 +111,29 @@ func (f *Frontier) admit(h *host, j *job, now time.Time) bool {
 	case o.refusal != nil:
 		f.finish(j, new(*o.refusal), now)
 		return false
-	case j.allowedBy == o.rules:
+	case j.allowedBy == o.rules, o.large:
 		return true
 	}
 	verdict := o.rules.Check(filters.RequestTarget(j.URL))
 	if !verdict.Allowed {
-		result := refusal(filters.RobotsDisallow, fmt.Sprintf("%s (line %d of %s/robots.txt)", verdict.Rule, verdict.Line, o.name))
-		result.Robots = o.rules
-		f.finish(j, result, now)
+		f.finish(j, o.disallowed(verdict), now)
 		return false
 	}
 	j.allowedBy = o.rules
 	return true
 }
 
+func (o *origin) disallowed(verdict politeness.Verdict) *Result {
+	result := refusal(filters.RobotsDisallow, fmt.Sprintf("%s (line %d of %s/robots.txt)", verdict.Rule, verdict.Line, o.name))
+	result.Robots = o.rules
+	return result
+}
+
 // standsForOneRequest reports whether an expired robots.txt stands for one request,
 // because its Crawl-delay has allowed none since it was read. Otherwise a daily
 // run would never get past reading it again.
 func (o *origin) standsForOneRequest(j *job, now time.Time) bool {
-	return o.rules != nil && o.rules.CrawlDelay() > min(j.Rules.MaxWait, robotsLife/2) &&
+	return o.rules != nil && o.crawlDelay() > min(j.Rules.MaxWait, robotsLife/2) &&
 		!o.host.lastResponse.After(o.fetchedAt) && now.Sub(o.fetchedAt) < robotsMaxAge
 }
 
@@ -150,10 +178,16 @@ func (f *Frontier) robotsDone(j *job, result *Result, now time.Time) {
 	case result.Reason == filters.PrivateAddress && j.Via == nil:
 		o.guarded = j.guarded
 		o.refusal, o.validUntil = refusal(result.Reason, result.Detail), now.Add(robotsRetry)
-	case result.Reason == filters.PrivateAddress || result.Failed():
+	case result.Reason == filters.PrivateAddress || result.Failed() || politeness.IsFailure(result.Status):
 		o.refusal, o.validUntil = nil, now.Add(robotsRetry)
 		if o.rules == nil || now.Sub(o.fetchedAt) > robotsMaxAge {
 			o.refusal = refusal(filters.RobotsUnreachable, j.URL+": "+result.Detail)
+		}
+	case result.Reason == filters.Challenge:
+		// The file is behind the check, so the last rules stand, and it is soon asked for again.
+		o.refusal, o.validUntil = nil, now.Add(robotsRetry)
+		if o.rules == nil {
+			o.rules = &politeness.Robots{}
 		}
 	default:
 		// Any other status, or too many redirects, means that there are no rules.

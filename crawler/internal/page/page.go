@@ -49,6 +49,8 @@ type Page struct {
 	Fingerprint uint64
 	// TextSize is the length of the text, in bytes, without the title.
 	TextSize int
+	// Scripted says that it has a script, which may add to what a reader sees.
+	Scripted bool
 	// Lines is set if the Source asked for it.
 	Lines []Line
 }
@@ -105,6 +107,15 @@ func ParseFrom(text []byte, source Source) Page {
 	return p.finish(source)
 }
 
+// HasRoot reports whether a body that [filters.Sniff] takes for a page starts
+// with a doctype or an html tag, rather than further in.
+func HasRoot(head []byte) bool {
+	text, _ := filters.DecodeText(head, "")
+	_, root := filters.Sniff(text)
+	start := bytes.ToLower(text[root:min(len(text), root+len("<frameset"))])
+	return !slices.ContainsFunc([]string{"<head", "<title", "<body", "<frameset"}, func(tag string) bool { return bytes.HasPrefix(start, []byte(tag)) })
+}
+
 // A parser gathers references as written and resolves them at the end, since
 // a base tag also binds the links before it.
 type parser struct {
@@ -132,6 +143,8 @@ func (p *parser) startTag(t *tag, rest []byte) {
 		p.view.addMedia(t)
 	case mediaElement:
 		p.view.addMedia(t)
+	case scriptElement:
+		p.page.Scripted = true
 	case headingElement:
 		p.view.startHeading()
 	case plaintextElement, rawElement:
@@ -189,7 +202,7 @@ func (p *parser) finish(source Source) Page {
 	if source.Lines {
 		page.Lines = p.view.lines(page.Title, source.URL)
 	}
-	page.Fingerprint, page.TextSize = p.view.fingerprint(page.Title, p.links.refs, source.URL)
+	page.Fingerprint, page.TextSize = p.view.fingerprint(page.Title, p.links.refs)
 
 	base := p.base.resolver(source.URL)
 	base.charset = source.Charset

@@ -7,8 +7,6 @@ import (
 	"sync"
 
 	"github.com/cespare/xxhash/v2"
-
-	"github.com/tiptoe/tiptoe/filters"
 )
 
 // A view gathers what a reader sees of a page, during the scan for its links.
@@ -99,14 +97,12 @@ func isVolatile(parameter []byte) bool {
 }
 
 // fingerprint returns [Page.Fingerprint] and [Page.TextSize]. It ends the gathering.
-func (v *view) fingerprint(title string, refs []Link, url string) (sum uint64, textSize int) {
+func (v *view) fingerprint(title string, refs []Link) (sum uint64, textSize int) {
 	seen := collapseSpace(v.text)
 	textSize = len(seen)
 	seen = append(append(append(append(seen, 0), title...), 0), v.media...)
-	own := pathOnly(filters.RequestTarget(url))
 	for _, ref := range refs {
-		// Queries hold tokens and the way back, and a link to itself differs with each address.
-		if path := pathOnly(ref.URL); path != "" && path != own {
+		if path := pathOnly(ref.URL); path != "" { // Queries hold tokens, and the way back to this very address.
 			seen = append(append(seen, path...), '\n')
 		}
 	}

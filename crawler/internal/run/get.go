@@ -93,7 +93,7 @@ func (e *Env) GetArticle(ctx context.Context, url string, from Address) (Answer,
 
 // Transient reports whether asking again later may give a better answer.
 func (a Answer) Transient() bool {
-	return a.Failed() || a.Reason == filters.HostPaused || a.Reason == filters.RobotsUnreachable
+	return a.Failed() || a.Reason == filters.Challenge || a.Reason == filters.HostPaused || a.Reason == filters.RobotsUnreachable
 }
 
 // AsFeed returns the answer as seen by someone who wanted a feed.

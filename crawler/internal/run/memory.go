@@ -2,9 +2,11 @@ package run
 
 import (
 	"errors"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/tiptoe/tiptoe/crawler/internal/frontier"
 	"github.com/tiptoe/tiptoe/crawler/internal/writer"
 	"github.com/tiptoe/tiptoe/storage"
 )
@@ -16,10 +18,11 @@ type Memory struct {
 	writer *writer.Writer
 	fail   func(error)
 
-	mu      sync.Mutex
-	hosts   map[string]storage.Host
-	robots  []storage.Robots
-	traffic storage.Traffic
+	mu    sync.Mutex
+	hosts map[string]storage.Host
+	// robots holds the files to write, and committing those of the latest commit, which may be under way.
+	robots, committing map[string]storage.Robots
+	traffic            storage.Traffic
 
 	// Only the writer's goroutine uses the rest. logs holds those that have changed.
 	logs map[*Log]bool
@@ -31,7 +34,7 @@ type Memory struct {
 // NewMemory starts the writer of a database, and returns it with its Memory. It
 // calls fail if a record cannot be read or written.
 func NewMemory(db *storage.DB, fail func(error)) (*Memory, *writer.Writer) {
-	m := &Memory{db: db, fail: fail, hosts: map[string]storage.Host{}, logs: map[*Log]bool{}}
+	m := &Memory{db: db, fail: fail, hosts: map[string]storage.Host{}, robots: map[string]storage.Robots{}, logs: map[*Log]bool{}}
 	m.writer = writer.Start(db, m.write, fail)
 	return m, m.writer
 }
@@ -44,6 +47,15 @@ func (m *Memory) Host(name string) (storage.Host, bool) {
 
 // Robots returns an origin's stored robots.txt.
 func (m *Memory) Robots(origin string) (storage.Robots, bool) {
+	m.mu.Lock()
+	robots, ok := m.robots[origin]
+	if !ok {
+		robots, ok = m.committing[origin]
+	}
+	m.mu.Unlock()
+	if ok {
+		return robots, true
+	}
 	robots, err := m.db.Robots(origin)
 	return robots, m.found(err)
 }
@@ -60,7 +72,9 @@ func (m *Memory) found(err error) bool {
 func (m *Memory) SaveHost(host storage.Host, failed bool) {
 	m.mu.Lock()
 	m.hosts[host.Name] = host
-	m.traffic.Requests++
+	if !strings.HasPrefix(host.Name, frontier.DomainPrefix) {
+		m.traffic.Requests++
+	}
 	if failed {
 		m.traffic.Failures++
 	}
@@ -72,13 +86,13 @@ func (m *Memory) SaveHost(host storage.Host, failed bool) {
 func (m *Memory) SaveRobots(robots storage.Robots) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.robots = append(m.robots, robots)
+	m.robots[robots.Origin] = robots
 }
 
 func (m *Memory) write(tx *storage.Tx) {
 	m.mu.Lock()
 	hosts, robots, traffic := m.hosts, m.robots, m.traffic
-	m.hosts, m.robots, m.traffic = map[string]storage.Host{}, nil, storage.Traffic{}
+	m.hosts, m.robots, m.committing, m.traffic = map[string]storage.Host{}, map[string]storage.Robots{}, robots, storage.Traffic{}
 	m.mu.Unlock()
 
 	for _, host := range hosts {

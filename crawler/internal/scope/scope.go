@@ -21,6 +21,8 @@ type Scope struct {
 	groups []*group
 	// byURL holds each seed under every URL of its path.
 	byURL map[string][]*Seed
+	// perOrigin counts the seeds that were given on each origin.
+	perOrigin map[string]int
 	// logins holds the seeds that came with a password, by host.
 	logins      map[string]run.Address
 	version     uint8
@@ -38,7 +40,7 @@ func New(seeds []storage.Seed) (*Scope, error) {
 	if len(seeds) == 0 {
 		return nil, errors.New("a crawl needs at least one seed")
 	}
-	s := &Scope{byURL: map[string][]*Seed{}, logins: map[string]run.Address{}}
+	s := &Scope{byURL: map[string][]*Seed{}, perOrigin: map[string]int{}, logins: map[string]run.Address{}}
 	for _, stored := range seeds {
 		address, err := run.ParseAddress(stored.URL)
 		if err != nil {
@@ -55,6 +57,7 @@ func New(seeds []storage.Seed) (*Scope, error) {
 		group.area.Add(stored.URL)
 		seed := &Seed{Stored: stored, Address: address, Path: []string{stored.URL}, group: group, anchor: stored.URL}
 		s.seeds, s.byURL[stored.URL] = append(s.seeds, seed), []*Seed{seed}
+		s.perOrigin[filters.Origin(stored.URL)]++
 		s.limitsDepth = s.limitsDepth || stored.Depth != nil
 		if address.Login != "" {
 			s.logins[filters.Host(stored.URL)] = address
@@ -67,7 +70,7 @@ func (s *Scope) groupFor(seed storage.Seed) (*group, error) {
 	for _, g := range s.groups {
 		other := g.settings
 		sameDepth := other.Depth == seed.Depth || other.Depth != nil && seed.Depth != nil && *other.Depth == *seed.Depth
-		if sameDepth && other.Scope == seed.Scope && other.NoSitemaps == seed.NoSitemaps && other.Network == seed.Network &&
+		if sameDepth && other.Scope == seed.Scope && other.NoSitemaps == seed.NoSitemaps && other.NoTraps == seed.NoTraps && other.Network == seed.Network &&
 			slices.Equal(other.Include, seed.Include) && slices.Equal(other.Exclude, seed.Exclude) {
 			return g, nil
 		}
@@ -85,6 +88,11 @@ func (s *Scope) Seeds() []*Seed { return s.seeds }
 
 // IsSeed reports whether a URL is a seed, or one to which a seed has redirected.
 func (s *Scope) IsSeed(url string) bool { return s.byURL[url] != nil }
+
+// IsOnlySeed is like IsSeed, but false if the user gave other seeds on the same origin, as in a list of pages.
+func (s *Scope) IsOnlySeed(url string) bool {
+	return s.IsSeed(url) && s.perOrigin[filters.Origin(s.byURL[url][0].Stored.URL)] == 1
+}
 
 // Version changes whenever a seed's redirect moves the scope.
 func (s *Scope) Version() uint8 { return s.version }

@@ -85,6 +85,17 @@ func ParseText(body []byte) (*Sitemap, bool) {
 	return c.result(), true
 }
 
+// StartsAsText reports whether the start of a body is that of the plain-text form.
+func StartsAsText(head []byte) bool {
+	text, _ := filters.DecodeText(head, "text/plain")
+	for line := range bytes.Lines(text) {
+		if line = bytes.TrimSpace(line); len(line) > 0 && line[0] != '#' {
+			return bytes.HasPrefix(line, []byte("http://")) || bytes.HasPrefix(line, []byte("https://"))
+		}
+	}
+	return false
+}
+
 // collector gathers entries, and what went wrong on the way.
 type collector struct {
 	entries  []Entry

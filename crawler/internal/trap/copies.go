@@ -11,50 +11,97 @@ import (
 )
 
 const (
-	// A page may have a few names. At more than these, it is the answer to any path.
-	maxNamesOfAPage = 3
-	// A page with less text than this may be a shell that scripts fill in.
-	minCatchAllText = 200
+	// Pages with less text than this say too little to be told apart. With
+	// scripts, even a longer one may be a shell that they fill in.
+	minText, minScriptedText = 30, 200
 	// maxContents bounds the pages that are remembered, twice over.
 	maxContents = 50_000
+	// maxTests bounds the made-up addresses that one origin is asked for.
+	maxTests = 2
 )
 
 // Copies watches for one page at many addresses. Its zero value is ready.
-type Copies struct{ newer, older map[uint64]content }
-
-// A content is what is known of the addresses at which a host gave one page.
-type content struct {
-	// names holds the hashes of their last segments.
-	names [maxNamesOfAPage]uint32
-	count uint8
+type Copies struct {
+	newer, older map[uint64]content
+	tests        map[string]int
 }
 
-// Page takes in a fetched page. It reports whether the host has given it before,
-// and describes it if it is the page that the host gives for any path.
-func (c *Copies) Page(url string, p *page.Page) (repeated bool, catchAll string) {
-	key := hash(filters.Origin(url)) ^ p.Fingerprint
-	known, repeated := c.newer[key]
-	if !repeated {
-		known, repeated = c.older[key]
+// A content is what is known of the addresses at which an origin gave one page.
+type content struct {
+	// name is the hash of the first one's name, and renamed says that another had a different name.
+	name    uint32
+	renamed bool
+	// tested says that a made-up address has been asked for, and anyPath that it gave this page.
+	tested, anyPath bool
+}
+
+func keyOf(url string, p *page.Page) uint64 { return hash(filters.Origin(url)) ^ p.Fingerprint }
+
+func nameHash(name string) uint32 { return uint32(hash(name)) }
+
+func (c *Copies) get(key uint64) (content, bool) {
+	if known, ok := c.newer[key]; ok {
+		return known, true
 	}
-	name := nameOf(url)
-	isNew := !slices.Contains(known.names[:known.count], uint32(hash(name)))
-	tooMany := isNew && known.count == maxNamesOfAPage
-	if isNew && !tooMany {
-		known.names[known.count] = uint32(hash(name))
-		known.count++
-	}
+	known, ok := c.older[key]
+	return known, ok
+}
+
+func (c *Copies) put(key uint64, known content) {
 	if c.newer == nil || len(c.newer) >= maxContents {
 		c.newer, c.older = map[uint64]content{}, c.newer
 	}
 	c.newer[key] = known
+}
 
+// TestFor returns a made-up address to ask for before a page is judged, or "".
+// Only that can tell a page with two names from the answer to any path.
+func (c *Copies) TestFor(url string, p *page.Page) string {
+	key, name, origin := keyOf(url, p), nameOf(url), filters.Origin(url)
+	known, repeated := c.get(key)
+	if !repeated || known.tested || name == "" || known.name == nameHash(name) || p.Forward != "" || c.tests[origin] == maxTests {
+		return ""
+	}
+	explained := p.Canonical != "" && p.Canonical != url && nameOf(p.Canonical) != ""
+	if explained || p.TextSize < minText || p.Scripted && p.TextSize < minScriptedText || linksBelowItself(url, p) {
+		return ""
+	}
+	if c.tests == nil {
+		c.tests = map[string]int{}
+	}
+	c.tests[origin]++
+	known.tested = true
+	c.put(key, known)
+	address, _, _ := strings.Cut(url, "?")
+	address = strings.TrimRight(address, "/")
+	return fmt.Sprintf("%sno-such-page-%08x", address[:strings.LastIndexByte(address, '/')+1], uint32(key))
+}
+
+// Tested takes in the page that a made-up address gave.
+func (c *Copies) Tested(url string, p *page.Page) {
+	if known, ok := c.get(keyOf(url, p)); ok {
+		known.tested, known.anyPath = true, true
+		c.put(keyOf(url, p), known)
+	}
+}
+
+// Page takes in a fetched page. It reports whether its origin has given it before,
+// and describes it if it is the page that the origin gives for any path.
+func (c *Copies) Page(url string, p *page.Page) (repeated bool, catchAll string) {
+	const anyPath = "status 200, but the site gives this same page for any path"
+	key, name := keyOf(url, p), nameOf(url)
+	known, repeated := c.get(key)
+	if !repeated {
+		known.name = nameHash(name)
+	}
+	known.renamed = known.renamed || known.name != nameHash(name)
+	c.put(key, known)
 	switch {
-	case name == "" || !repeated || p.Forward != "":
-	case (isNew || known.count > 1) && linksBelowItself(url, p):
-		return true, "status 200, but the site gives this same page for any path, and its relative links lead ever deeper"
-	case tooMany && p.TextSize >= minCatchAllText && (p.Canonical == "" || p.Canonical == url || nameOf(p.Canonical) == ""):
-		return true, fmt.Sprintf("status 200, but the site gave this same page for %d unrelated paths before", maxNamesOfAPage)
+	case name == "" || !known.renamed || p.Forward != "":
+	case known.anyPath && known.name != nameHash(name):
+		return true, anyPath
+	case linksBelowItself(url, p):
+		return true, anyPath + ", and its relative links lead ever deeper"
 	}
 	return repeated, ""
 }

@@ -213,16 +213,21 @@ func TestCopies(t *testing.T) {
 	for name, c := range map[string]struct {
 		markup, paths, want string
 	}{
-		"relative links":     {link("shop/", "a") + link("a/b.html", "b"), "/ /shop/ /a/b.html /index.html", "/shop/ /a/b.html"},
-		"dead links":         {long, "/a /b /c /d /e / /a/", "/d /e"},
-		"variants":           {long + link("next/", "a"), "/guide /guide/ /guide.html /guide/index.html /guide?a /v1/guide /v2/guide", ""},
-		"a product's names":  {long + `<link rel=canonical href=/p/7>`, "/a /b /c /d", ""},
-		"a shell":            {"Loading", "/a /b /c /d", ""},
-		"a versioned manual": {long + link("install.html", "a") + link("api/", "b"), "/latest/ /5.2/", ""},
+		"relative links":       {link("shop/", "a") + link("a/b.html", "b"), "/ /shop/ /a/b.html /index.html", "/shop/ /a/b.html"},
+		"dead links":           {long, "/a /b /c / /a/", "/b /c"},
+		"variants":             {long + link("next/", "a"), "/guide /guide/ /guide.html /guide/index.html /guide?a /v1/guide /v2/guide", ""},
+		"a product's names":    {long + `<link rel=canonical href=/p/7>`, "/a /b /c /d", ""},
+		"a plain home page":    {words(1, 10), "/ /a", "/a"},
+		"a scripted home page": {words(1, 10) + "<script></script>", "/ /a", ""},
+		"a shell":              {"Loading", "/a /b /c /d", ""},
+		"a versioned manual":   {long + link("install.html", "a") + link("api/", "b"), "/latest/ /5.2/", ""},
 	} {
 		var copies Copies
 		got := slices.DeleteFunc(strings.Fields(c.paths), func(target string) bool {
 			p := page.Parse([]byte(c.markup), origin+target, "")
+			if test := copies.TestFor(origin+target, &p); test != "" && name != "a versioned manual" {
+				copies.Tested(test, &p)
+			}
 			_, catchAll := copies.Page(origin+target, &p)
 			return catchAll == ""
 		})

@@ -52,7 +52,9 @@ func (q *Queue) room(h *Host) (room, size int) {
 		return 0, 0
 	}
 	size = min(max(sharedWindows/(q.busyHosts+1), minWindow), MaxWindow)
-	size = min(size<<min(2*h.failures, 5), widestWindow)
+	// Failing hosts widen only into half of maxActive, or they would leave no room for the healthy.
+	spare := max(maxActive/2-(q.counts[Active]-h.active), 0) / 2
+	size = max(size, min(size<<min(2*h.failures, 5), widestWindow, spare))
 	return min(size-h.active, maxActive-q.counts[Active]), size
 }
 
