@@ -86,7 +86,7 @@ func (j *blogrollJob) publish(command *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	for _, line := range roll.Account() {
+	for _, line := range roll.Summary() {
 		j.note(line)
 	}
 	written, err := output.Replace(ctx, roll, time.Now())
@@ -116,7 +116,7 @@ func (j *blogrollJob) gather(ctx context.Context, c service.Client) (*blogroll.R
 		if err == nil {
 			err = j.takeAvatarMap(data)
 		}
-		if j.mapErr, j.options.MapLost = err, err != nil; err != nil {
+		if j.mapErr, j.options.MapUnavailable = err, err != nil; err != nil {
 			j.warn("cannot read the avatar map, so blogs keep their names and avatars: %v", err)
 		}
 	}

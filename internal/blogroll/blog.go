@@ -41,13 +41,13 @@ func (b *blog) hosts() []string {
 	return hostsOf(slices.Concat(b.addresses, []string{b.feed.Site, b.feed.URL})...)
 }
 
-// A sameness is equal for two feeds that are one blog under two addresses,
+// A duplicateKey is equal for two feeds that are one blog under two addresses,
 // neither of which redirects to the other for good.
-type sameness struct{ host, site, name, title, link string }
+type duplicateKey struct{ host, site, name, title, link string }
 
 // loadBlogs returns a blog for each distinct feed at the addresses.
 func loadBlogs(ctx context.Context, store Store, addresses []string, now time.Time) (blogs []*blog, _ error) {
-	byID, byLook := map[storage.FeedID]*blog{}, map[sameness]*blog{}
+	byID, byLook := map[storage.FeedID]*blog{}, map[duplicateKey]*blog{}
 	for _, address := range addresses {
 		feed, err := store.Feed(address)
 		if errors.Is(err, storage.ErrNotFound) {
@@ -62,7 +62,7 @@ func loadBlogs(ctx context.Context, store Store, addresses []string, now time.Ti
 				return nil, err
 			}
 			if b.post != nil && b.post.Link != "" {
-				look := sameness{hostOf(feed.URL), feed.Site, feed.Title, b.post.Title, b.post.Link}
+				look := duplicateKey{hostOf(feed.URL), feed.Site, feed.Title, b.post.Title, b.post.Link}
 				b = cmp.Or(byLook[look], b)
 				byLook[look] = b
 			}
@@ -157,9 +157,9 @@ func (b *blog) fill(layout string) bool {
 	return true
 }
 
-// withoutStandIns drops the kept entry of a failing address if another address
+// withoutReplaced drops the kept entry of a failing address if another address
 // in the list, which had no entry, has just given the same blog.
-func withoutStandIns(blogs []*blog) []*blog {
+func withoutReplaced(blogs []*blog) []*blog {
 	type identity struct{ name, host string }
 	newcomers := map[identity]*blog{}
 	for _, b := range blogs {

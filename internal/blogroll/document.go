@@ -1,8 +1,8 @@
 // Package blogroll makes a file of each blog's latest post for a static site,
 // in the format of lhasaRSS, and keeps daily logs of its problems.
 //
-// The previous output is as much its memory as the database is, since a
-// scheduled CI job starts with no database.
+// It reads its previous output as well as the database, since a scheduled CI
+// job starts with no database.
 package blogroll
 
 import (
@@ -83,7 +83,7 @@ func parseItems[Item any](data []byte) (items []Item, _ error) {
 }
 
 // Replace writes a roll, unless that would change no entry, or would lose
-// entries only because feeds could not be had.
+// entries only because feeds could not be fetched.
 func (o *Output) Replace(ctx context.Context, roll *Roll, now time.Time) (written bool, err error) {
 	switch {
 	case o.sound && slices.Equal(o.Entries, roll.Entries):
@@ -91,7 +91,7 @@ func (o *Output) Replace(ctx context.Context, roll *Roll, now time.Time) (writte
 	case roll.Succeeded == 0 && len(roll.Empty) == 0 && len(roll.Entries) < max(len(o.Entries), 1):
 		return false, nil
 	case o.Damage != nil && roll.missing > 0:
-		return false, fmt.Errorf("%s was left as it is, since %w, and a new one would lack %d of the blogs; mend it or delete it", o.dest, o.Damage, roll.missing)
+		return false, fmt.Errorf("%s was left as it is, since %w, and a new one would lack %d of the blogs; repair it or delete it", o.dest, o.Damage, roll.missing)
 	}
 	return o.dest.Write(ctx, func(w io.Writer) error {
 		// The encoder escapes < and >, so the file is safe to paste into a script element.

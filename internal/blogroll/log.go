@@ -16,9 +16,9 @@ const (
 	logLineWidth = 1000
 )
 
-// Account returns the lines that say how the feeds fared: the totals, and then
+// Summary returns the lines that say how the polls went: the totals, and then
 // the problems by kind.
-func (r *Roll) Account() []string {
+func (r *Roll) Summary() []string {
 	lines := []string{fmt.Sprintf("%s tried, %s succeeded.", console.Count(r.Tried, "feed"), console.Number(r.Succeeded))}
 	for _, kind := range []struct {
 		heading  string

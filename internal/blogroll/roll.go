@@ -31,15 +31,15 @@ type Options struct {
 	DateFormat    string
 	DefaultAvatar string
 	AvatarMap     AvatarMap
-	// MapLost says that there is an avatar map, but that it could not be had.
+	// MapUnavailable says that there is an avatar map, but that it could not be fetched.
 	// Blogs then keep their previous names and avatars.
-	MapLost bool
+	MapUnavailable bool
 	// Force looks again for the avatars that were found lately.
 	Force bool
 	Now   time.Time
 }
 
-// A Roll is a blogroll's entries, newest first, with an account of its feeds.
+// A Roll is a blogroll's entries, newest first, with counts of its feeds.
 // A feed that was not due counts as it did at its last poll.
 type Roll struct {
 	Entries []Entry
@@ -48,7 +48,7 @@ type Roll struct {
 	// Deferred holds the feeds that were not asked for, as their hosts are paused.
 	Failed, Deferred, Empty, NoAvatar, BrokenAvatar []Problem
 
-	// missing counts the feeds that could not be had, and have no entry.
+	// missing counts the feeds that could not be fetched, and have no entry.
 	missing int
 }
 
@@ -73,7 +73,7 @@ func Build(ctx context.Context, store Store, icons IconFinder, options Options) 
 		}
 	}
 	applyMap(shown, blogs, options)
-	shown = withoutStandIns(shown)
+	shown = withoutReplaced(shown)
 	if err := roll.findAvatars(ctx, icons, shown, options); err != nil {
 		return nil, err
 	}
@@ -119,7 +119,7 @@ func applyMap(shown, all []*blog, options Options) {
 		if !listed[hostOf(b.entry.Link)] {
 			hosts = append(hosts, hostOf(b.entry.Link))
 		}
-		if b.override = options.AvatarMap.find(hosts); options.MapLost && b.previous != nil {
+		if b.override = options.AvatarMap.find(hosts); options.MapUnavailable && b.previous != nil {
 			b.override = override{Avatar: b.previous.Avatar, Name: b.previous.BlogName}
 		}
 		b.entry.BlogName = cmp.Or(b.override.Name, b.entry.BlogName)

@@ -4,8 +4,8 @@
 // The standard algorithm copies every unclosed formatting element, with all its
 // attributes, into each later block, so a page of 200 KB can fill gibibytes,
 // and only the parser knows which tags count. So a first parse has those
-// elements disguised as unknown ones, which end with their parent. Its tree
-// shows whether the standard parse is safe, and stands in where it is not.
+// elements renamed to unknown ones, which end with their parent. Its tree
+// shows whether the standard parse is safe, and is used where it is not.
 package htmltree
 
 import (
@@ -29,12 +29,12 @@ const (
 	maxTime = 4 * time.Second
 	// The time is checked after each piece.
 	piece = 512
-	// disguise is a control character, which no page has a use for.
-	disguise = "\x01"
+	// nameMarker is a control character, which no page has a use for.
+	nameMarker = "\x01"
 )
 
 // ErrTooComplex means that markup has too many tags, or took too long.
-var ErrTooComplex = errors.New("the markup is too large or too tangled")
+var ErrTooComplex = errors.New("the markup is too large or too complex")
 
 // Parse is [html.ParseWithOptions], within bounds.
 func Parse(markup []byte, options ...html.ParseOption) (*html.Node, error) {
@@ -59,11 +59,11 @@ func parse(markup []byte, build func(io.Reader) (*html.Node, error)) (*html.Node
 		return nil, ErrTooComplex
 	}
 	deadline := time.Now().Add(maxTime)
-	safe, err := build(&timedReader{bytes.NewReader(disguised(markup)), deadline})
+	safe, err := build(&timedReader{bytes.NewReader(renameFormatting(markup)), deadline})
 	if err != nil {
 		return nil, err
 	}
-	reveal(safe)
+	restoreNames(safe)
 	if copiedPerTag(safe) <= maxCopied/max(tags, 1) {
 		standard, err := build(&timedReader{bytes.NewReader(markup), deadline})
 		if err == nil && treeSize(standard) <= 4*treeSize(safe) {
@@ -111,9 +111,9 @@ func treeSize(root *html.Node) (size int64) {
 	return size
 }
 
-// disguised marks the name of every formatting tag. It goes by bytes alone,
+// renameFormatting marks the name of every formatting tag. It goes by bytes alone,
 // since only the parser knows what is a tag, and what is text in a script.
-func disguised(markup []byte) []byte {
+func renameFormatting(markup []byte) []byte {
 	out := make([]byte, 0, len(markup)+len(markup)/16)
 	for {
 		open := bytes.IndexByte(markup, '<')
@@ -129,7 +129,7 @@ func disguised(markup []byte) []byte {
 		end := start + max(bytes.IndexAny(head, " \t\n\f\r/>"), 0)
 		out = append(out, markup[:end]...)
 		if isFormatting(atom.Lookup(bytes.ToLower(markup[start:end]))) {
-			out = append(out, disguise...)
+			out = append(out, nameMarker...)
 		}
 		markup = markup[end:]
 	}
@@ -143,16 +143,16 @@ func isFormatting(element atom.Atom) bool {
 	return false
 }
 
-// reveal undoes the disguise, wherever it ended up.
-func reveal(root *html.Node) {
+// restoreNames removes each nameMarker, wherever it ended up.
+func restoreNames(root *html.Node) {
 	for n := range root.Descendants() {
-		if strings.Contains(n.Data, disguise) {
-			if n.Data = strings.ReplaceAll(n.Data, disguise, ""); n.Type == html.ElementNode {
+		if strings.Contains(n.Data, nameMarker) {
+			if n.Data = strings.ReplaceAll(n.Data, nameMarker, ""); n.Type == html.ElementNode {
 				n.DataAtom = atom.Lookup([]byte(n.Data))
 			}
 		}
 		for i, a := range n.Attr {
-			n.Attr[i].Key, n.Attr[i].Val = strings.ReplaceAll(a.Key, disguise, ""), strings.ReplaceAll(a.Val, disguise, "")
+			n.Attr[i].Key, n.Attr[i].Val = strings.ReplaceAll(a.Key, nameMarker, ""), strings.ReplaceAll(a.Val, nameMarker, "")
 		}
 	}
 }

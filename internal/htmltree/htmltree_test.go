@@ -48,8 +48,8 @@ func wantLinear(t *testing.T, markup string) {
 
 func TestADisguiseLeavesNoTrace(t *testing.T) {
 	markup := `<p title="<b> x"><B id=1>a</B><script>"<i>"</script><!--<a >--></p>`
-	root, err := html.Parse(bytes.NewReader(disguised([]byte(markup))))
-	reveal(root)
+	root, err := html.Parse(bytes.NewReader(renameFormatting([]byte(markup))))
+	restoreNames(root)
 	got := rendered(t, root, err)
 	if standard, err := html.Parse(strings.NewReader(markup)); got != rendered(t, standard, err) {
 		t.Errorf("got %s", got)
