@@ -124,7 +124,7 @@ func isWithheld(a run.Answer) bool { return a.Transient() || a.Reason == filters
 // IsSite reports whether there may be feeds to find behind an answer: it is a
 // page, a home page that is closed to crawlers or has no root, or a platform's page.
 func IsSite(a run.Answer) bool {
-	if feeds, sure := platform.Feeds(a.Home); sure && len(feeds) > 0 && a.Feed == nil && !a.Transient() {
+	if feeds, sure := platform.Feeds(a.Home); sure && len(feeds) > 0 && a.Feed == nil && (!a.Transient() || a.Reason == filters.Challenge) {
 		return true
 	}
 	closed := (a.Reason == filters.HTTPStatus || a.Reason == filters.Challenge) && !a.Failed() && filters.RequestTarget(a.Home) == "/"
