@@ -51,7 +51,8 @@ type FoundFeed struct {
 	Via                Via
 }
 
-// Discover finds the feeds of sites. It stores none of them.
+// Discover finds the feeds of sites. It stores none of them. If ctx's deadline
+// passes, OnSite is still given the feeds that were found by then.
 func (c *Crawler) Discover(ctx context.Context, options DiscoverOptions) error {
 	if options.OnSite == nil {
 		return errors.New("discovery needs OnSite, to give its results to")
@@ -75,7 +76,7 @@ func (c *Crawler) Discover(ctx context.Context, options DiscoverOptions) error {
 			from = run.Address{}
 		}
 		found, failure, err := discover.At(ctx, c.env, sites[i].URL, from, discover.Search{Guess: !options.NoGuess})
-		if err != nil {
+		if err != nil && (len(found) == 0 || !errors.Is(ctx.Err(), context.DeadlineExceeded)) {
 			return err
 		}
 		result := Discovery{Site: sites[i].URL}
@@ -88,6 +89,6 @@ func (c *Crawler) Discover(ctx context.Context, options DiscoverOptions) error {
 		reporting.Lock()
 		defer reporting.Unlock()
 		options.OnSite(result)
-		return nil
+		return err
 	})
 }

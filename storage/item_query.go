@@ -29,6 +29,8 @@ type ItemQuery struct {
 	// Revised, with After, first gives the items that the cursor has had and that
 	// were revised since.
 	Revised bool
+	// UpTo, unless it is zero, leaves out the items with a higher Seq, which arrived later.
+	UpTo uint64
 	// OlderThan, in a list of the newest first, goes on after that item.
 	OlderThan ItemPlace
 	// Offset skips items, and Limit ends the list. Zero is no limit.
@@ -113,6 +115,9 @@ func newSelection(tx *Tx, q ItemQuery) (*selection, error) {
 	s := &selection{ItemQuery: q, lastRank: math.MaxUint64, lastSeq: tx.bucket(itemBucket).Sequence(), names: feedNames{}}
 	if !q.Since.IsZero() {
 		s.lastRank = timeRank(q.Since)
+	}
+	if q.UpTo != 0 {
+		s.lastSeq = min(s.lastSeq, q.UpTo)
 	}
 	if q.OlderThan.Seq != 0 {
 		s.firstRank = q.OlderThan.rank(tx)

@@ -60,7 +60,7 @@ address that has none of these is not kept, unless its server is merely down.`,
 		override(watch, &common.Follow.Mode, storage.FollowChanges)
 		ctx := command.Context()
 		return a.fetchFeeds(command, network, func(c service.Client) error {
-			if err := a.readRemote(ctx, in, downloader(c)); err != nil {
+			if err := a.readRemote(ctx, in, downloader(c, nil)); err != nil {
 				return err
 			}
 			if options.Sync && in.incomplete {

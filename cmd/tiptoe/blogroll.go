@@ -105,11 +105,11 @@ func (j *blogrollJob) publish(command *cobra.Command) error {
 
 // gather does all that needs the database or the blogs' sites.
 func (j *blogrollJob) gather(ctx context.Context, c service.Client) (*blogroll.Roll, error) {
-	if err := j.readRemote(ctx, j.in, downloader(c)); err != nil {
+	if err := j.readRemote(ctx, j.in, downloader(c, nil)); err != nil {
 		return nil, err
 	}
 	if isURL(j.avatarMap) {
-		data, err := downloader(c)(ctx, j.avatarMap)
+		data, err := downloader(c, nil)(ctx, j.avatarMap)
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}

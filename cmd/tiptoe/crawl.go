@@ -36,7 +36,8 @@ func (a *app) crawlCommand() *cobra.Command {
 		Long: `Crawl sites politely, storing their pages and the items of their feeds.
 
 Running the command again resumes it. With no URL, it resumes the stored seeds with
-their stored settings.`,
+their stored settings. If ` + "`tiptoe serve`" + ` holds the database, it makes the requests,
+with this command's settings.`,
 		Example: `  tiptoe crawl https://example.org/docs/
   tiptoe crawl example.org --scope domain --max-pages 500 --exclude '/tag/'
   tiptoe crawl --refresh`,
@@ -100,10 +101,14 @@ func (a *app) crawl(command *cobra.Command, args []string, f *crawlFlags) error 
 		defer listener.Close()
 	}
 	return a.fetch(command, config, func(c service.Client) error {
+		var own *crawler.Config
 		if isServer(c) {
-			return fmt.Errorf("database %s is held by `tiptoe serve`; stop that server first", a.dbPath)
+			if config.Cluster.URL != "" {
+				a.console.Warn("the server that holds %s makes the requests, so --nats is not used", a.dbPath)
+			}
+			own, config.Cluster = &config, crawler.Cluster{}
 		}
-		if err := a.readRemote(ctx, f.in, downloader(c)); err != nil {
+		if err := a.readRemote(ctx, f.in, downloader(c, own)); err != nil {
 			return err
 		}
 		for _, url := range f.in.urls() {
@@ -114,7 +119,7 @@ func (a *app) crawl(command *cobra.Command, args []string, f *crawlFlags) error 
 		a.printScope(f.options.Seeds)
 		var result service.CrawlResult
 		err := a.withCrawlView(ctx, listener, f.site, c, func(ctx context.Context) (err error) {
-			result, err = a.runCrawl(ctx, c, service.Crawl{Options: f.options})
+			result, err = a.runCrawl(ctx, c, service.Crawl{Options: f.options, Config: own})
 			return err
 		})
 		if result.Summary.Started.IsZero() {
@@ -146,24 +151,9 @@ func (f *crawlFlags) resume(command *cobra.Command, c service.Client) error {
 	if len(f.options.Seeds) == 0 {
 		return usagef("give a URL to crawl: %s has no seeds to resume", c.Path())
 	}
-	// One scheduler serves all the seeds, so the most cautious settings win.
-	stored := f.options.Seeds[0].Network
-	for _, seed := range f.options.Seeds {
-		m := seed.Network
-		stored.Delay, stored.AllowPrivate = max(stored.Delay, m.Delay), stored.AllowPrivate && m.AllowPrivate
-		stored.Timeout, stored.MaxBody, stored.Strict = max(stored.Timeout, m.Timeout), max(stored.MaxBody, m.MaxBody), stored.Strict && m.Strict
-		stored.UserAgent, stored.Contact = cmp.Or(stored.UserAgent, m.UserAgent), cmp.Or(stored.Contact, m.Contact)
-	}
-	n := f.network
-	override(!changed("delay"), &n.rules.Delay, stored.Delay)
-	override(!changed("allow-private"), &n.rules.AllowPrivate, stored.AllowPrivate)
-	override(!changed("user-agent") && stored.UserAgent != "", &n.rules.UserAgent, stored.UserAgent)
-	override(!changed("contact"), &n.contact, stored.Contact)
-	override(!changed("timeout") && stored.Timeout > 0, &n.rules.Timeout, stored.Timeout)
-	override(!changed("max-body") && stored.MaxBody > 0, &n.rules.MaxBody, stored.MaxBody)
-	override(!changed("strict"), &n.rules.Strict, stored.Strict)
+	f.options.SeedSettings = true
 	for i := range f.options.Seeds {
-		m, now := &f.options.Seeds[i].Network, n.settings()
+		m, now := &f.options.Seeds[i].Network, f.network.settings()
 		override(changed("delay"), &m.Delay, now.Delay)
 		override(changed("allow-private"), &m.AllowPrivate, now.AllowPrivate)
 		override(changed("user-agent"), &m.UserAgent, now.UserAgent)

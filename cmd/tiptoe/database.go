@@ -80,10 +80,10 @@ func withCrawler(db *storage.DB, config crawler.Config, use func(*crawler.Crawle
 	return cmp.Or(use(c), c.Close())
 }
 
-// downloader returns a function that downloads through a client.
-func downloader(c service.Client) func(context.Context, string) ([]byte, error) {
+// downloader returns a function that downloads through a client. config may be nil.
+func downloader(c service.Client, config *crawler.Config) func(context.Context, string) ([]byte, error) {
 	return func(ctx context.Context, address string) ([]byte, error) {
-		return service.Run(ctx, c, service.Download{URL: address}, nil)
+		return service.Run(ctx, c, service.Download{URL: address, Config: config}, nil)
 	}
 }
 

@@ -42,7 +42,7 @@ subscribe to them and poll only those.`,
 		ctx := command.Context()
 		var verdict error
 		err = a.fetchFeeds(command, network, func(c service.Client) error {
-			if err := cmp.Or(a.readRemote(ctx, in, downloader(c)), hook.start(ctx, a, c)); err != nil {
+			if err := cmp.Or(a.readRemote(ctx, in, downloader(c, nil)), hook.start(ctx, a, c)); err != nil {
 				return err
 			}
 			display := a.newPollDisplay(pollHeadlines)

@@ -116,6 +116,7 @@ func (a *app) withSite(ctx context.Context, listener net.Listener, f *siteFlags,
 		served <- err
 	}()
 	err = work(ctx)
+	site.EndCrawl(ctx)
 	stop()
 	return cmp.Or(<-served, err)
 }

@@ -86,7 +86,7 @@ func TestServeBesideOtherCommands(t *testing.T) {
 	l.run("remove", "--purge", site.At("/later"))
 	s.shows("/api/v1/stats", `"subscribed":3,"items":4`)
 	s.shows("/api/v1/items?limit=1", strings.TrimSpace(l.run("items", "--json", "--limit", "1").stdout))
-	wantText(t, l.exits(exitFailed, "crawl", site.At("/")).stderr, "tiptoe serve")
+	wantText(t, l.exits(exitFailed, "db", "compact").stderr, "tiptoe serve")
 
 	s.interrupt()
 	wantEqual(t, "status after an interrupt", <-s.status, exitDone)
@@ -130,4 +130,30 @@ func TestServeCrawlViewDuringACrawl(t *testing.T) {
 	s.shows("/metrics", "tiptoe_pages 1")
 	close(release)
 	wantEqual(t, "status", <-s.status, exitDone)
+}
+
+func TestACrawlBesideAServerKeepsItsOwnSettingsAndItsOwnInterrupt(t *testing.T) {
+	reached := make(chan struct{})
+	site := testweb.New(t, testweb.Routes{"/": testweb.Page("/a", "/slow"), "*": testweb.Page(), "/slow": testweb.InTurn(func(_ http.ResponseWriter, r *http.Request) {
+		close(reached)
+		<-r.Context().Done()
+	}, testweb.Page())})
+	l := newLab(t)
+	s := serveInLab(l, "serve", "--delay", "1h")
+	ctx, interrupt := context.WithCancel(t.Context())
+	go func() {
+		<-reached
+		interrupt()
+	}()
+	var stdout, stderr strings.Builder
+	status := run(ctx, []string{"crawl", site.At("/"), "--json", "--user-agent", "guest/1", "--timeout", "1m"}, strings.NewReader(""), &stdout, &stderr, l.getenv)
+	wantEqual(t, "status", status, exitInterrupted)
+	wantEqual(t, "records", strings.Count(stdout.String(), "\n"), 2)
+	wantText(t, stderr.String(), "Stored 2 pages", "Stopped early, with 1 URL still queued")
+
+	wantText(t, l.run("crawl").stderr, "Stored 1 page")
+	s.shows("/api/v1/stats", `"pages":3`)
+	for _, hit := range site.Hits() {
+		wantEqual(t, "agent", hit.Header.Get("User-Agent"), "guest/1")
+	}
 }

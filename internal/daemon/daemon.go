@@ -50,6 +50,8 @@ type Daemon struct {
 	commandSoon signal
 	// offline says that the last poll found no network.
 	offline atomic.Bool
+	// listed holds the addresses that the lists name. It is nil without lists.
+	listed atomic.Pointer[map[string]bool]
 }
 
 // New returns a Daemon that observes the service. It does nothing until Run.

@@ -43,6 +43,8 @@ type source struct {
 	list            lists.List
 	// whole says that the list has been read, and has no new faults that may hide an address.
 	whole bool
+	// unusable says that its latest version is missing, blank or faulty, so that list is an earlier one.
+	unusable bool
 
 	// stamp is the file as last seen, or nil if it was missing, since stampedAt.
 	stamp     fs.FileInfo
@@ -111,7 +113,7 @@ func (l *Lists) accept(s *source, list lists.List) {
 		}
 	}
 	s.whole = skippedLines(list) <= skippedLines(s.list)
-	s.list = list
+	s.list, s.unusable = list, false
 }
 
 func skippedLines(list lists.List) (count int) {

@@ -96,8 +96,8 @@ func withEntry(feed storage.Feed, entry lists.Entry) storage.Feed {
 		feed.Hidden = now.Hidden
 	}
 	if !slices.Equal(now.Tags, was.Tags) {
-		feed.Tags = withoutTags(feed.Tags, was.Tags)
-		for _, tag := range now.Tags {
+		feed.Tags = withoutTags(feed.Tags, withoutTags(was.Tags, now.Tags))
+		for _, tag := range withoutTags(now.Tags, was.Tags) {
 			if !feed.HasTag(tag) {
 				feed.Tags = append(feed.Tags, tag)
 			}

@@ -40,6 +40,10 @@ func (d *Daemon) followList(ctx context.Context, s *source, applying *sync.Mutex
 		}
 		if err != nil {
 			d.config.Lists.log.Warn("list %s cannot be used, so nothing was changed: %v", s.name, err)
+			applying.Lock()
+			s.unusable = true
+			d.noteListed()
+			applying.Unlock()
 			continue
 		}
 		applying.Lock()
@@ -65,11 +69,38 @@ func (d *Daemon) nextList(ctx context.Context, s *source) (lists.List, error) {
 	return lists.List{}, ctx.Err()
 }
 
+// noteListed records the addresses that the lists name now.
+func (d *Daemon) noteListed() {
+	listed := map[string]bool{}
+	for _, s := range d.config.Lists.sources {
+		for _, entry := range s.list.Entries {
+			listed[entry.URL] = listed[entry.URL] || !s.unusable
+		}
+	}
+	d.listed.Store(&listed)
+}
+
+// IsListed reports whether a list names an address now.
+func (d *Daemon) IsListed(address string) bool {
+	listed := d.listed.Load()
+	return listed != nil && (*listed)[address]
+}
+
 func (d *Daemon) applyLists(ctx context.Context) error {
+	d.noteListed()
 	var entries []lists.Entry
 	whole := true
 	for _, s := range d.config.Lists.sources {
-		entries, whole = append(entries, s.list.Entries...), whole && s.whole
+		for _, entry := range s.list.Entries {
+			if s.unusable {
+				// A list's earlier version keeps subscriptions, but brings none back.
+				if feed, _ := d.service.DB.Feed(entry.URL); !feed.Subscribed {
+					continue
+				}
+			}
+			entries = append(entries, entry)
+		}
+		whole = whole && s.whole
 	}
 	feeds, err := d.feeds(ctx)
 	if err != nil {

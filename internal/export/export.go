@@ -28,6 +28,8 @@ type Changes = iter.Seq2[storage.PageChange, error]
 // An Exporter writes what one database holds.
 type Exporter struct {
 	Store Store
+	// FeedTitles makes OPML name a feed by its own title, if the user has not named it.
+	FeedTitles bool
 	// Progress is called after each item, feed or page, and must be set.
 	Progress func()
 }

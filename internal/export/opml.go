@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"io"
 
@@ -16,6 +17,9 @@ func (e Exporter) OPML(ctx context.Context, w io.Writer, title, tag string) erro
 			return err
 		}
 		if feed.Subscribed && (tag == "" || feed.HasTag(tag)) {
+			if e.FeedTitles {
+				feed.Name = cmp.Or(feed.Name, feed.Title)
+			}
 			entries = append(entries, lists.Entry{URL: feed.URL, Name: feed.Name, Color: feed.Color, Tags: feed.Tags, Hidden: feed.Hidden, FullText: feed.FullText, Follow: feed.Follow})
 			e.Progress()
 		}

@@ -38,6 +38,8 @@ func (Seeds) get(ctx context.Context, s *Service) (seeds []storage.Seed, _ error
 // Crawl crawls sites.
 type Crawl struct {
 	Options crawler.CrawlOptions
+	// Config, if set, replaces the settings of the process's crawler for this crawl.
+	Config *crawler.Config
 	// Records asks for an event for each URL.
 	Records bool
 }
@@ -55,10 +57,13 @@ type CrawlResult struct {
 }
 
 func (j Crawl) run(ctx context.Context, s *Service, emit func(CrawlEvent)) (CrawlResult, error) {
-	c := s.Crawler
-	if c == nil {
-		return CrawlResult{}, noCrawler()
+	c, release, err := s.crawlerWith(j.Config)
+	if err != nil {
+		return CrawlResult{}, err
 	}
+	defer release()
+	defer s.observer().ItemsChanged()
+	defer s.observer().FeedsChanged()
 	var emitting sync.Mutex
 	send := func(event CrawlEvent) {
 		emitting.Lock()
@@ -72,6 +77,20 @@ func (j Crawl) run(ctx context.Context, s *Service, emit func(CrawlEvent)) (Craw
 	defer stop()
 	summary, err := c.Crawl(ctx, j.Options)
 	return CrawlResult{summary, c.Progress().Paused}, err
+}
+
+// crawlerWith returns the process's crawler or, given settings, one with those that shares its frontier.
+func (s *Service) crawlerWith(config *crawler.Config) (c *crawler.Crawler, release func(), err error) {
+	switch {
+	case s.Crawler == nil:
+		return nil, nil, noCrawler()
+	case config == nil:
+		return s.Crawler, func() {}, nil
+	}
+	if c, err = s.Crawler.With(*config); err != nil {
+		return nil, nil, errorf(Invalid, "%v", err)
+	}
+	return c, func() { _ = c.Close() }, nil // It has no writer of its own that could fail.
 }
 
 // every calls tick in the background until stop is called, which waits for it.

@@ -62,6 +62,14 @@ func (s *Service) feedFilter(ctx context.Context, typed string) (string, error) 
 	return feed.URL, err
 }
 
+// IsListed asks whether a list that the server follows names a feed now, and so would subscribe to it again.
+type IsListed struct{ Feed Feed }
+
+func (q IsListed) get(ctx context.Context, s *Service) (bool, error) {
+	feed, err := q.Feed.get(ctx, s)
+	return slices.ContainsFunc(append(feed.FormerURLs, feed.URL), s.observer().IsListed), err
+}
+
 // FeedSettings is a change to what the user says of a feed. A nil field is left as it is.
 type FeedSettings struct {
 	Name, Color         *string
@@ -189,13 +197,19 @@ func (j Discover) run(ctx context.Context, s *Service, emit func(crawler.Discove
 }
 
 // Download fetches the body at an address that the user named, such as a list's.
-type Download struct{ URL string }
+type Download struct {
+	URL string
+	// Config is as in [Crawl].
+	Config *crawler.Config
+}
 
 func (j Download) run(ctx context.Context, s *Service, _ func(None)) ([]byte, error) {
-	if s.Crawler == nil {
-		return nil, noCrawler()
+	c, release, err := s.crawlerWith(j.Config)
+	if err != nil {
+		return nil, err
 	}
-	return s.Crawler.Download(ctx, j.URL)
+	defer release()
+	return c.Download(ctx, j.URL)
 }
 
 // FindIcons finds the pictures that stand for feeds' sites.

@@ -27,6 +27,7 @@ func Handlers() map[string]Handler {
 		// Feeds.
 		list(Feeds{}),
 		query(Feed{}),
+		query(IsListed{}),
 		query(FeedSummaries{}),
 		command(EditFeed{}),
 		job(Add{}),

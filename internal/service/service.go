@@ -32,6 +32,8 @@ type Observer interface {
 	BeginPoll([]crawler.Subscription) (onFeed func(crawler.PollResult), end func(crawler.PollSummary))
 	FeedsChanged()
 	ItemsChanged()
+	// IsListed reports whether a list that the server follows names an address.
+	IsListed(address string) bool
 	// WantThumbnails is given items that are being shown without their thumbnails.
 	WantThumbnails([]storage.Item)
 }
@@ -54,6 +56,7 @@ type noObserver struct{}
 func (noObserver) BeginPoll([]crawler.Subscription) (func(crawler.PollResult), func(crawler.PollSummary)) {
 	return func(crawler.PollResult) {}, func(crawler.PollSummary) {}
 }
+func (noObserver) IsListed(string) bool          { return false }
 func (noObserver) FeedsChanged()                 {}
 func (noObserver) ItemsChanged()                 {}
 func (noObserver) WantThumbnails([]storage.Item) {}

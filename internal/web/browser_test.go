@@ -21,6 +21,8 @@ func TestInABrowser(t *testing.T) {
 	for name, test := range map[string]func(context.Context, *testing.T){
 		"views": browseViews, "keys": browseByKeys, "search": browseSearch, "adding a feed": browseAdding,
 		"a hostile feed": browseHostileFeed, "no script": browseWithoutScript, "live": browseLive, "phone": browseOnAPhone,
+		"marks": browseMarks, "keeping the place": browseWhilePolling, "going back": browseBack, "moving": browseAcrossPages,
+		"an article": browseArticle, "pictures": browsePictures, "the end of a crawl": browseToTheEnd,
 	} {
 		t.Run(name, func(t *testing.T) { test(browser, t) })
 	}
@@ -145,7 +147,7 @@ func browseLive(browser context.Context, t *testing.T) {
 }
 
 func browseOnAPhone(browser context.Context, t *testing.T) {
-	const width = 360
+	const width = 320
 	g := showcase(t)
 	b := openTab(browser, t, g)
 	b.do(chromedp.EmulateViewport(width, 740))

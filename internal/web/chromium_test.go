@@ -92,10 +92,9 @@ func (b *tab) visit(path string) {
 // leave takes a step that loads another page, and waits for it.
 func (b *tab) leave(step chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, 30*time.Second)
-	defer cancel()
-	_, err := chromedp.RunResponse(ctx, step)
-	must(b.t, err)
+	b.run("window.left = true")
+	b.do(step)
+	await(b, `!window.left && document.readyState == "complete"`, true)
 }
 
 func click(selector string) chromedp.Action[chromedp.Void] {

@@ -2,11 +2,17 @@ package web
 
 import (
 	"bytes"
+	"fmt"
+	"html"
 	"mime/multipart"
 	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/internal/testweb"
@@ -85,9 +91,6 @@ func TestManagingAFeed(t *testing.T) {
 	g.post("/feeds/1", url.Values{"follow": {"true"}, "hidden": {"true"}}).is(http.StatusSeeOther)
 	g.get("/").is(http.StatusOK, "kettle")
 
-	g.edit(site.At("/feed"), func(feed *storage.Feed) { feed.ListEntry.Listed = true })
-	g.post("/feeds/1/end", nil).is(http.StatusConflict, "Delete its line")
-	g.edit(site.At("/feed"), func(feed *storage.Feed) { feed.ListEntry.Listed = false })
 	g.post("/feeds/1/end", url.Values{"purge": {"true"}}).is(http.StatusSeeOther)
 	g.get("/api/v1/stats").is(http.StatusOK, `"feeds":0`, `"items":0`)
 }
@@ -108,4 +111,80 @@ func TestSubscribingDoesNotWaitForFullText(t *testing.T) {
 	g.post("/subscribe", url.Values{"url": {site.At("/feed")}, "full_text": {"true"}}).is(http.StatusSeeOther)
 	close(release)
 	eventually(t, "the full text", func() bool { return strings.Contains(g.get("/i/1").body, "The whole story.") })
+}
+
+func TestAListAndTheReaderKeepEachOthersEdits(t *testing.T) {
+	site := testweb.New(t, testweb.Routes{"/feed": testweb.Feed(testweb.Post("kettle"))})
+	list := filepath.Join(t.TempDir(), "feeds.txt")
+	write := func(text string) { must(t, os.WriteFile(list, []byte(text), 0o600)) }
+	write(site.At("/feed") + " Tea #hot #old\n")
+	g := newRig(t, rigOptions{list: list})
+	shows := func(path, part string) {
+		t.Helper()
+		eventually(t, part, func() bool { return strings.Contains(g.get(path).body, part) })
+	}
+	shows("/api/v1/items", "kettle")
+	g.post("/feeds/1/end", nil).is(http.StatusConflict, "Delete its line")
+	g.post("/feeds/1", url.Values{"name": {"Tea"}, "tags": {"hot"}}).is(http.StatusSeeOther)
+
+	was := html.UnescapeString(regexp.MustCompile(`name="was" value="([^"]*)"`).FindStringSubmatch(g.get("/feeds/1").body)[1])
+	write(site.At("/feed") + " Coffee #hot #old #new\n")
+	shows("/api/v1/feeds", `"name":"Coffee","tags":["hot","new"]`)
+	g.post("/feeds/1", url.Values{"was": {was}, "name": {"Tea"}, "tags": {`hot, "arts, local"`}}).is(http.StatusSeeOther)
+	g.get("/api/v1/feeds").is(http.StatusOK, `"name":"Coffee","tags":["hot","new","arts, local"]`)
+	g.get("/feeds/1").is(http.StatusOK, `hot, new, "arts, local"`).lacks(">Unsubscribe<")
+
+	write("")
+	shows("/feeds/1", ">Unsubscribe<")
+	g.post("/feeds/1/end", nil).is(http.StatusSeeOther)
+}
+
+func TestAFeedOfAnEarlierListCanBeUnsubscribed(t *testing.T) {
+	g := newRig(t, rigOptions{})
+	g.store(storage.Feed{URL: "https://a.example/feed", ListEntry: storage.ListEntry{Listed: true, Owns: true}})
+	g.get("/feeds/1").is(http.StatusOK, ">Unsubscribe<")
+	g.post("/feeds/1/end", nil).is(http.StatusSeeOther)
+}
+
+func TestImportingAgainKeepsRenames(t *testing.T) {
+	g := newRig(t, rigOptions{})
+	g.store(storage.Feed{URL: "https://a.example/feed", Name: "Mine", Tags: []string{"renamed"}})
+	g.upload("https://a.example/feed Theirs[teal] #old\n").is(http.StatusOK, "Added 0")
+	g.get("/api/v1/feeds").is(http.StatusOK, `"name":"Mine","tags":["renamed"],"color":"teal"`)
+}
+
+func TestPollNowSaysWhatHappened(t *testing.T) {
+	site := testweb.New(t, testweb.Routes{"/robots.txt": testweb.Text("User-agent: *\nDisallow: /closed"), "/good": testweb.Feed(testweb.Post("1"))})
+	g := newRig(t, rigOptions{allowPrivate: true})
+	for i, want := range [][2]string{{"/good", `good" role="status">Polled just now`}, {"/missing", `bad" role="status">The poll failed`}, {"/closed", `warn" role="status">The feed was not requested`}} {
+		g.store(storage.Feed{URL: site.At(want[0])})
+		g.get(g.post(fmt.Sprintf("/feeds/%d/poll", i+1), nil).header.Get("Location")).is(http.StatusOK, want[1])
+	}
+}
+
+func TestABadFormIsShownAgain(t *testing.T) {
+	g := library(t, rigOptions{})
+	g.post("/feeds/1", url.Values{"name": {"Typed"}, "color": {"bluish green"}}).is(http.StatusBadRequest, `value="Typed"`, `value="bluish green"`, "CSS colour")
+	g.upload("<opml><body><outline").is(http.StatusBadRequest, `type="file"`, "nothing was changed")
+	g.get("/crawl/why?url=ftp://me:hunter2@a.example/").is(http.StatusBadRequest, `value="ftp://a.example/"`, "http(s) address").lacks("hunter2")
+	g.post("/add", url.Values{"url": {"not an address"}}).is(http.StatusBadRequest, `value="not an address"`)
+}
+
+func TestASlowSearchForFeedsKeepsWhatItFound(t *testing.T) {
+	never := func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
+	site := testweb.New(t, testweb.Routes{
+		"/":      testweb.HTML(`<link rel="alternate" type="application/rss+xml" href="/posts"><link rel="alternate" type="application/rss+xml" href="/slow">`, ""),
+		"/posts": testweb.Body("text/xml", testweb.RSS("<title>Posts</title>", testweb.Post("1"))), "/slow": never,
+	})
+	g := newRig(t, rigOptions{allowPrivate: true, fetchWait: 3 * time.Second})
+	g.post("/add", url.Values{"url": {site.At("/")}}).is(http.StatusOK, "Posts", "cut short")
+	g.post("/add", url.Values{"url": {site.At("/slow")}}).is(http.StatusOK, "Subscribe all the same?")
+	g.post("/subscribe", url.Values{"url": {site.At("/slow")}, "later": {"true"}}).is(http.StatusSeeOther)
+	g.get("/api/v1/stats").is(http.StatusOK, `"subscribed":1`)
+}
+
+func TestASiteThatIsDownIsCalledSo(t *testing.T) {
+	site := testweb.New(t, testweb.Routes{"/robots.txt": testweb.Status(http.StatusBadGateway)})
+	g := newRig(t, rigOptions{allowPrivate: true})
+	g.post("/add", url.Values{"url": {site.At("/")}}).is(http.StatusUnprocessableEntity, "seems to be down").lacks("robots-unreachable")
 }

@@ -70,7 +70,7 @@ func (s *Site) guard(next http.Handler) http.Handler {
 		header.Set("Cache-Control", "private, no-cache")
 
 		base, err := CleanBasePath(cmp.Or(s.Access.BasePath, r.Header.Get("X-Forwarded-Prefix")))
-		r = withBasePath(r, base, s.Access.BasePath != "")
+		r = request.WithBase(s.withoutBasePath(r), base)
 		writes := r.Method != http.MethodGet && r.Method != http.MethodHead
 		var refusal *request.Problem
 		switch {
@@ -95,14 +95,23 @@ func (s *Site) guard(next http.Handler) http.Handler {
 	})
 }
 
-// withBasePath notes the prefix of the site's links. With strip it also takes
-// the prefix off the path, for a proxy that has not.
-func withBasePath(r *http.Request, base string, strip bool) *http.Request {
-	r = request.WithBase(r, base)
-	if rest, ok := strings.CutPrefix(r.URL.Path, base); strip && ok && (rest == "" || rest[0] == '/') {
-		inner := *r.URL
-		inner.Path, inner.RawPath = cmp.Or(rest, "/"), strings.TrimPrefix(inner.RawPath, base)
-		r.URL = &inner
+// withoutBasePath takes the prefix off a request's path, unless the proxy has.
+// A prefix such as /feeds also starts some routes, so the routes decide.
+func (s *Site) withoutBasePath(r *http.Request) *http.Request {
+	base := s.Access.BasePath
+	rest, ok := strings.CutPrefix(r.URL.Path, base)
+	if base == "" || !ok || rest != "" && rest[0] != '/' {
+		return r
 	}
-	return r
+	inner := r.Clone(r.Context())
+	inner.URL.Path, inner.URL.RawPath = cmp.Or(rest, "/"), strings.TrimPrefix(r.URL.RawPath, base)
+	if s.hasRoute(r) && (rest == "" || !s.hasRoute(inner)) {
+		return r
+	}
+	return inner
+}
+
+func (s *Site) hasRoute(r *http.Request) bool {
+	_, pattern := s.mux.Handler(r)
+	return pattern != "" && pattern != "GET /"
 }

@@ -139,3 +139,13 @@ func TestBadParametersAreNamed(t *testing.T) {
 	g.post("/feeds/1", url.Values{"color": {"red}body{display:none"}}).is(http.StatusBadRequest, `"color"`)
 	g.post("/feeds/1", url.Values{"name": {strings.Repeat("n", request.MaxBody)}}).is(http.StatusRequestEntityTooLarge)
 }
+
+func TestABasePathThatIsAlsoARoute(t *testing.T) {
+	g := library(t, rigOptions{access: Access{BasePath: "/feeds"}})
+	for path, want := range map[string]string{"/": "<title>Timeline", "/feeds": "<title>Feeds", "/feeds/1": "<h2>Settings", "/add": "<title>Add"} {
+		g.get(path).is(http.StatusOK, want)
+		g.get("/feeds"+path).is(http.StatusOK, want)
+	}
+	g.post("/feeds/1", nil).is(http.StatusSeeOther)
+	g.post("/feeds/import", nil).is(http.StatusBadRequest, `"file"`)
+}

@@ -38,7 +38,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	m.gauge("build_info", "The version of tiptoe, as a label.", 1, prometheus.Labels{"version": crawler.Version})
 	progress, err := service.Get(ctx, c.service, service.Progress{})
 	m.progress(progress)
-	for _, err := range []error{err, m.totals(ctx, c.service), m.feeds(ctx, c.service)} {
+	for _, err := range []error{err, m.totals(ctx, c.service), m.feeds(ctx, c.service), m.hosts(ctx, c.service)} {
 		if err != nil {
 			out <- prometheus.NewInvalidMetric(prometheus.NewInvalidDesc(err), err)
 		}
@@ -103,8 +103,20 @@ func (m samples) feeds(ctx context.Context, c service.Client) error {
 	return nil
 }
 
+// hosts reads the pauses from the database, since the crawler knows only the hosts that it has asked.
+func (m samples) hosts(ctx context.Context, c service.Client) error {
+	paused, now := 0, time.Now()
+	for host, err := range service.Each(ctx, c, service.Hosts{}) {
+		if err != nil {
+			return err
+		}
+		paused += view.One(host.PausedUntil.After(now))
+	}
+	m.gauge("hosts_paused", "Hosts that are paused now.", int64(paused), nil)
+	return nil
+}
+
 func (m samples) progress(progress crawler.Progress) {
-	m.gauge("hosts_paused", "Hosts that are paused now.", int64(len(progress.Paused)), nil)
 	m.gauge("crawl_queued", "URLs that the running crawl has yet to deal with.", int64(progress.Queued), nil)
 	if progress.Workers == nil {
 		return

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/filters"
@@ -91,7 +92,7 @@ func TestArticleShowsItsTextsAndChanges(t *testing.T) {
 
 	plain := g.get("/i/1").is(http.StatusOK, "Image: A chart", "What changed", "/i/1?media=true").lacks(`src="https://cdn`)
 	loaded := g.get("/i/1?media=true").is(http.StatusOK, `<img src="https://cdn.example/a.png"`)
-	if policy := plain.header.Get("Content-Security-Policy"); strings.Contains(policy, "https:") || !strings.Contains(loaded.header.Get("Content-Security-Policy"), "img-src 'self' https:") {
+	if policy := plain.header.Get("Content-Security-Policy"); strings.Contains(policy, "https:") || !strings.Contains(loaded.header.Get("Content-Security-Policy"), "img-src 'self' data: https:") {
 		t.Errorf("other sites' pictures must be allowed only when asked for: %s", policy)
 	}
 
@@ -150,4 +151,25 @@ func TestCrawlView(t *testing.T) {
 	g.get("/api/v1/show?url="+site.At("/new")).is(http.StatusOK, `"title":"Kettles"`, `"text":"All about copper`)
 	g.get("/api/v1/why?url="+site.At("/new")).is(http.StatusOK, `"path":["`+site.At("/")+`","`+site.At("/old")+`","`+site.At("/new")+`"]`)
 	g.get("/api/v1/urls?state=redirect").is(http.StatusOK, `[{"url":"`+site.At("/old")+`","state":"redirect"`)
+}
+
+func TestPausesAreShownAfterARestart(t *testing.T) {
+	g := newRig(t, rigOptions{})
+	must(t, g.DB.Update(func(tx *storage.Tx) error {
+		tx.PutHost(storage.Host{Name: "a.example", PausedUntil: time.Now().Add(119*time.Minute + 25*time.Second), PauseCause: "HTTP 429"})
+		return nil
+	}))
+	g.get("/metrics").is(http.StatusOK, "tiptoe_hosts_paused 1")
+	g.get("/crawl/hosts").is(http.StatusOK, "in 1 h 59 min")
+}
+
+func TestASourceIsNamedAfterItsAddress(t *testing.T) {
+	g := newRig(t, rigOptions{})
+	item := entries("Post")
+	item[0].Link = "https://a.example/docs/in%22stall.html"
+	g.store(storage.Feed{URL: "https://a.example/feed"}, item...)
+	got := g.get("/api/v1/show?raw&url=" + url.QueryEscape(item[0].Link)).is(http.StatusOK).header.Get("Content-Disposition")
+	if got != "attachment; filename=a.example-docs-in-stall.html.txt" {
+		t.Errorf("got %s", got)
+	}
 }

@@ -25,6 +25,7 @@ func showcasePages(g *rig) map[string]string {
 	return map[string]string{
 		"cards": "/?view=card", "list": "/t/outdoors?view=list", "compact": "/?view=compact", "search": "/?query=winter&view=list",
 		"no-results": "/t/code?query=heron", "failing-feed": "/f/harbour.example%2Ffeed.xml?view=card", "article": article, "changes": article + "/changes",
+		"unread": "/unread?view=list", "starred": "/starred?view=card", "bad-why": "/crawl/why?url=ftp://a",
 		"feeds": "/feeds", "settings": "/feeds/1", "add": "/add", "missing": "/nowhere",
 		"crawl": "/crawl?range=hour", "hosts": "/crawl/hosts", "urls": "/crawl/urls?state=rejected", "runs": "/crawl/runs", "pages": "/crawl/pages",
 		"page-search": "/crawl/pages?query=upgrading", "page": "/crawl/page?url=docs.example/guide/2", "why": "/crawl/why?url=docs.example/drafts/27",

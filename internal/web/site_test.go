@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -26,15 +27,21 @@ import (
 // A rig is a whole server on loopback: database, crawler, daemon, index and site.
 type rig struct {
 	*service.Service
-	t   testing.TB
-	url string
+	t    testing.TB
+	url  string
+	site *Site
+	// unplugged cuts every connection.
+	unplugged atomic.Bool
 }
 
 type rigOptions struct {
 	access Access
 	// crawling leaves out the daemon, as `crawl --listen` does.
 	crawling, thumbnails, allowPrivate bool
-	connectTo                          map[string]netip.AddrPort
+	// list is the path of a list for the daemon to follow.
+	list      string
+	fetchWait time.Duration
+	connectTo map[string]netip.AddrPort
 }
 
 // strictLog fails a test on any warning.
@@ -42,6 +49,11 @@ type strictLog struct{ t testing.TB }
 
 func (strictLog) Note(string, ...any)               {}
 func (l strictLog) Warn(format string, args ...any) { l.t.Errorf("warning: "+format, args...) }
+
+type quietLog struct{}
+
+func (quietLog) Note(string, ...any) {}
+func (quietLog) Warn(string, ...any) {}
 
 func must(t testing.TB, err error) {
 	t.Helper()
@@ -69,16 +81,27 @@ func newRig(t testing.TB, options rigOptions) *rig {
 	var background sync.WaitGroup
 	t.Cleanup(background.Wait)
 	if !options.crawling {
-		d := daemon.New(daemon.Config{Service: g.Service, Log: log, Thumbnails: options.thumbnails})
+		var followed *daemon.Lists
+		if options.list != "" {
+			followed, err = daemon.ReadLists([]string{options.list}, nil, quietLog{})
+			must(t, err)
+		}
+		d := daemon.New(daemon.Config{Service: g.Service, Log: log, Lists: followed, Thumbnails: options.thumbnails})
 		background.Go(func() {
 			if err := d.Run(t.Context()); err != nil {
 				t.Error(err)
 			}
 		})
 	}
-	site, err := New(Config{Service: g.Service, Crawling: options.crawling, Log: log, Access: options.access})
+	site, err := New(Config{Service: g.Service, Crawling: options.crawling, Log: log, Access: options.access, FetchWait: options.fetchWait})
 	must(t, err)
-	server := httptest.NewServer(site)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if g.unplugged.Load() {
+			panic(http.ErrAbortHandler)
+		}
+		site.ServeHTTP(w, r)
+	}))
+	g.site = site
 	t.Cleanup(server.Close)
 	g.url = server.URL
 	return g

@@ -30,6 +30,8 @@ type Config struct {
 
 	Title  string
 	Access Access
+	// FetchWait is how long a form waits for the network. Zero is 45 seconds.
+	FetchWait time.Duration
 }
 
 // A Site is the handler of every route.
@@ -37,12 +39,14 @@ type Site struct {
 	Config
 	view    *view.View
 	guesses *guessLimit
+	mux     *http.ServeMux
 	handler http.Handler
 }
 
 // New returns a Site.
 func New(config Config) (*Site, error) {
 	config.Title = cmp.Or(config.Title, "tiptoe")
+	config.FetchWait = cmp.Or(config.FetchWait, 45*time.Second)
 	config.Access.ReadOnly = config.Access.ReadOnly || config.Crawling
 	pages := view.Config{Service: config.Service, Title: config.Title, ReadOnly: config.Access.ReadOnly, Crawling: config.Crawling}
 	v, err := view.New(pages, reader.Templates, crawlview.Templates)
@@ -50,11 +54,12 @@ func New(config Config) (*Site, error) {
 		return nil, err
 	}
 	s := &Site{Config: config, view: v, guesses: &guessLimit{}}
-	s.handler = s.guard(s.routes())
+	s.mux = s.routes()
+	s.handler = s.guard(withCleanPath(s.mux))
 	return s, nil
 }
 
-func (s *Site) routes() http.Handler {
+func (s *Site) routes() *http.ServeMux {
 	routes := request.Routes{
 		"GET /healthz":       s.health,
 		"GET /static/{name}": s.view.ServeAsset,
@@ -64,7 +69,7 @@ func (s *Site) routes() http.Handler {
 		"GET /t": nothingHere,
 		"GET /f": nothingHere,
 	}
-	maps.Copy(routes, reader.Routes(s.view))
+	maps.Copy(routes, reader.Routes(s.view, s.FetchWait))
 	maps.Copy(routes, crawlview.Routes(s.view))
 	maps.Copy(routes, api.Routes(s.Service))
 	if s.Crawling {
@@ -75,7 +80,7 @@ func (s *Site) routes() http.Handler {
 		mux.Handle(pattern, s.adapt(handle))
 	}
 	mux.Handle("GET /metrics", s.metrics())
-	return withCleanPath(mux)
+	return mux
 }
 
 // withCleanPath drops the doubled slashes and dots of a path, for which the
@@ -91,6 +96,14 @@ func withCleanPath(next http.Handler) http.Handler {
 // ServeHTTP implements [http.Handler].
 func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.handler.ServeHTTP(w, r) }
 
+// EndCrawl makes the crawl view show that its crawl has ended. If a browser is
+// following the crawl, it waits a moment for that to fetch the final figures.
+func (s *Site) EndCrawl(ctx context.Context) {
+	if s.Crawling {
+		s.view.EndCrawl(ctx)
+	}
+}
+
 // Serve answers on listener until ctx ends, and closes it.
 func (s *Site) Serve(ctx context.Context, listener net.Listener) error {
 	const grace = 2 * time.Second
@@ -99,7 +112,7 @@ func (s *Site) Serve(ctx context.Context, listener net.Listener) error {
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       time.Minute,
-		WriteTimeout:      reader.FetchWait + time.Minute,
+		WriteTimeout:      s.FetchWait + time.Minute,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          log.New(warnings{s.Log}, "", 0),

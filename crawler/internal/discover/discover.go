@@ -87,7 +87,7 @@ func From(ctx context.Context, env *run.Env, start run.Answer, from run.Address,
 		task.IgnoreRobots = s.IgnoreRobots && next.isStated() && filters.Host(next.url) == filters.Host(start.Home)
 		a, err := env.Get(ctx, task, from)
 		if err != nil {
-			return nil, failure, err
+			return found, failure, err
 		}
 		if failedGuesses++; next.via != ViaGuess || !a.Transient() {
 			failedGuesses = 0

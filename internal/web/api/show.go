@@ -1,7 +1,11 @@
 package api
 
 import (
+	"mime"
 	"net/http"
+	"net/url"
+	"strings"
+	"unicode"
 
 	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/internal/report"
@@ -26,7 +30,7 @@ func (a api) show(w http.ResponseWriter, r *request.Request) error {
 	case err != nil:
 		return request.OrNotFound(err, "No page or item is stored for %s; /api/v1/why says why.", request.Clean(asked))
 	case raw:
-		return sendInert(w, shown.Raw())
+		return sendInert(w, downloadName(asked), shown.Raw())
 	case shown.Item != nil:
 		return request.SendJSON(w, http.StatusOK, report.OfItem(*shown.Item))
 	}
@@ -35,8 +39,21 @@ func (a api) show(w http.ResponseWriter, r *request.Request) error {
 }
 
 // sendInert sends fetched bytes in a way that no browser will render or run.
-func sendInert(w http.ResponseWriter, body []byte) error {
+func sendInert(w http.ResponseWriter, name string, body []byte) error {
 	w.Header().Set("Content-Security-Policy", "default-src 'none'; sandbox")
-	w.Header().Set("Content-Disposition", `attachment; filename="page.txt"`)
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 	return request.Send(w, http.StatusOK, "application/octet-stream", body)
+}
+
+// downloadName names a source after its address. It ends in .txt, so that a
+// double click does not run the page's scripts.
+func downloadName(typed string) string {
+	const longest = 60 // Characters, of up to four bytes each.
+	_, address, _ := strings.Cut(request.Clean(typed), "://")
+	if plain, err := url.PathUnescape(address); err == nil {
+		address = plain
+	}
+	words := strings.FieldsFunc(address, func(r rune) bool { return r != '.' && !unicode.In(r, unicode.Letter, unicode.Digit) })
+	name := []rune(strings.Join(words, "-"))
+	return strings.Trim(string(name[max(len(name)-longest, 0):]), ".-") + ".txt"
 }

@@ -40,7 +40,7 @@ func (s *site) hostList(w http.ResponseWriter, r *request.Request) (err error) {
 		return err
 	}
 	rows, more := request.Cut(window, hosts)
-	p.Hosts, p.Pager, p.Refresh = rows, r.Pager(window, more), 5
+	p.Hosts, p.Pager, p.Refresh = rows, r.Pager(window, more), refreshOf(p.Frame)
 	return s.Render(w, "hosts", p)
 }
 

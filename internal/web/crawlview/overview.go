@@ -45,9 +45,7 @@ func (s *site) crawlOverview(w http.ResponseWriter, r *request.Request) (err err
 	if p.Frame, err = s.crawlFrame(w, r, "Crawl"); err != nil {
 		return err
 	}
-	if p.Refresh = 5; p.Crawling {
-		p.Refresh = 1
-	}
+	p.Refresh = refreshOf(p.Frame)
 	if p.Progress, err = service.Get(r.Context(), s.Service, service.Progress{}); err != nil {
 		return err
 	}
@@ -69,7 +67,7 @@ func (s *site) crawlOverview(w http.ResponseWriter, r *request.Request) (err err
 	for _, name := range []string{"run", "hour", "day", "week"} {
 		p.Ranges = append(p.Ranges, view.Option{Name: name, Href: r.Here("range", name), Chosen: name == period})
 	}
-	from, to := timeRange(period, p.LastRun, p.Crawling, time.Now())
+	from, to := timeRange(period, p.LastRun, p.Crawling && !p.Ended, time.Now())
 	if p.Plot, err = plotTraffic(service.Each(r.Context(), s.Service, service.Traffic{Since: from}), from, to); err != nil {
 		return err
 	}
@@ -86,6 +84,17 @@ func (s *site) crawlOverview(w http.ResponseWriter, r *request.Request) (err err
 	}
 	p.Clustered = p.Progress.Workers != nil
 	return s.Render(w, "crawl", p)
+}
+
+// refreshOf returns the seconds between the updates of a live page.
+func refreshOf(f view.Frame) int {
+	switch {
+	case f.Ended:
+		return 0
+	case f.Crawling:
+		return 1
+	}
+	return 5
 }
 
 func timeRange(period string, last storage.Run, crawling bool, now time.Time) (from, to time.Time) {

@@ -20,9 +20,11 @@ type plot struct {
 	Bars  []bar
 	Width int
 	// Step is the time that a bar covers, and Top the count at the top of the box.
-	Step               string
-	Top, Half          int64
-	From, Middle, To   string
+	Step             string
+	Top, Half        int64
+	From, Middle, To string
+	// Zone names the time zone of the labels.
+	Zone               string
 	Requests, Failures int64
 }
 
@@ -84,6 +86,10 @@ func plotTraffic(traffic iter.Seq2[storage.Traffic, error], from, to time.Time) 
 	}
 	label := func(at int) string { return from.Add(time.Duration(at) * step).Local().Format(layout) }
 	p.From, p.Middle, p.To = label(0), label(len(bars)/2), label(len(bars))
+	p.Zone = to.Local().Format("MST")
+	if _, offset := to.Local().Zone(); offset != 0 {
+		p.Zone = to.Local().Format("UTC-07:00")
+	}
 	p.Top = roundUp(p.Top)
 	p.Half = p.Top / 2
 	for at, b := range bars {

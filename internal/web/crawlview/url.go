@@ -17,7 +17,8 @@ const maxSteps = 200
 
 type whyPage struct {
 	view.Frame
-	Asked string
+	// Fault says what is wrong with Asked.
+	Asked, Fault string
 	// Steps has the seed first. Omitted counts those left out after it.
 	Steps   []storage.URL
 	Omitted int
@@ -27,9 +28,12 @@ type whyPage struct {
 
 func (s *site) why(w http.ResponseWriter, r *request.Request) (err error) {
 	asked := r.Address("url")
-	p := &whyPage{Asked: request.Clean(asked)}
+	p := &whyPage{Asked: cmp.Or(request.Clean(asked), r.Typed("url")), Fault: r.TakeProblem()}
 	if p.Frame, err = s.crawlFrame(w, r, "Why"); err != nil {
 		return err
+	}
+	if p.Fault != "" {
+		p.Status = http.StatusBadRequest
 	}
 	if asked == "" {
 		return s.Render(w, "why", p)

@@ -1,6 +1,7 @@
 package reader
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -24,6 +25,10 @@ type addPage struct {
 	Detail string
 	// BySitemap offers to follow a site that has no feed.
 	BySitemap bool
+	// Slow says that the search ran out of time, so Found may not be all.
+	Slow bool
+	// Name and Tags are as typed, if the form is shown again.
+	Name, Tags string
 }
 
 type foundFeed struct {
@@ -32,10 +37,8 @@ type foundFeed struct {
 }
 
 func (s *site) addForm(w http.ResponseWriter, r *request.Request) error {
-	p := &addPage{URL: request.Clean(r.Address("url"))}
-	if r.Err != nil {
-		return r.Err
-	}
+	p := &addPage{URL: cmp.Or(request.Clean(r.Address("url")), r.Typed("url"))}
+	p.Fault = r.TakeProblem()
 	return s.renderAdd(w, r, p)
 }
 
@@ -55,7 +58,7 @@ func (s *site) renderAdd(w http.ResponseWriter, r *request.Request, p *addPage) 
 func typedAddress(r *request.Request) *addPage {
 	switch clean, login, err := filters.ParseAddress(r.Text("url")); {
 	case err != nil:
-		return &addPage{Fault: "The url must be a web address, such as example.org or https://example.org/feed.xml."}
+		return &addPage{URL: r.Typed("url"), Fault: "The url must be a web address, such as example.org or https://example.org/feed.xml."}
 	case login != nil:
 		return &addPage{URL: clean, Fault: "A url with a password can be added only with `tiptoe add`, or in the server's list."}
 	default:
@@ -77,7 +80,7 @@ func (s *site) discover(w http.ResponseWriter, r *request.Request) error {
 		_, err := service.Run(ctx, s.Service, service.Discover{Sites: []string{p.URL}, Untrusted: true}, func(d crawler.Discovery) { found = d })
 		return err
 	})
-	if err != nil {
+	if p.Slow = errors.Is(err, errSlow); err != nil && !p.Slow {
 		return err
 	}
 	for _, feed := range found.Feeds {
@@ -95,13 +98,19 @@ func (s *site) discover(w http.ResponseWriter, r *request.Request) error {
 func (s *site) subscribe(w http.ResponseWriter, r *request.Request) error {
 	p := typedAddress(r)
 	subscription := crawler.Subscription{URL: p.URL, Name: readLabel(r, "name"), Tags: readTags(r, "tags"), FullText: r.Flag("full_text"), Untrusted: true}
-	if r.Err != nil {
-		return r.Err
+	add := service.Add{Options: crawler.AddOptions{Subscriptions: []crawler.Subscription{subscription}, NoFetch: r.Flag("later")}}
+	if fault := r.TakeProblem(); fault != "" && p.Fault == "" {
+		p.Found = []foundFeed{{FoundFeed: crawler.FoundFeed{URL: p.URL}}}
+		p.Fault, p.Name, p.Tags = fault, r.Typed("name"), r.Typed("tags")
 	}
 	if p.Fault != "" {
 		return s.renderAdd(w, r, p)
 	}
-	feed, err := s.fetchFeed(r, service.Add{Options: crawler.AddOptions{Subscriptions: []crawler.Subscription{subscription}}})
+	feed, err := s.fetchFeed(r, add)
+	if errors.Is(err, errSlow) || err == nil && add.Options.NoFetch {
+		// The address is stored, and the daemon goes on with it.
+		feed, err = service.Get(r.Context(), s.Service, service.Feed{URL: p.URL})
+	}
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"html/template"
 	"net/http"
-	"path"
+	"slices"
 	"strings"
 
 	"github.com/tiptoe/tiptoe/crawler"
@@ -32,14 +32,13 @@ type articlePage struct {
 	// Texts offers both, if there are both.
 	Texts      []view.Option
 	Enclosures []enclosure
+	// Player is the first enclosure that can be played, if any. Medium is as in a card.
+	Player *enclosure
+	Medium string
+	Marks  marks
+	Here   string
 	// LoadMedia is the page with its pictures, if it has any that are not loaded.
 	LoadMedia string
-}
-
-type enclosure struct {
-	storage.Enclosure
-	Name     string
-	Playable bool
 }
 
 func (s *site) itemOf(r *request.Request) (storage.Item, error) {
@@ -58,7 +57,7 @@ func (s *site) articleHead(w http.ResponseWriter, r *request.Request) (h article
 	if h.Item, err = s.itemOf(r); err != nil {
 		return h, err
 	}
-	h.Title, h.Feed, h.Href = titleOf(h.Item), h.Sidebar.Feed(r, h.Item), itemLink(r, h.Item)
+	h.Title, h.Feed, h.Href = titleOf(h.Item), h.Sidebar.Feed(h.Item.FeedID, h.Item.Feed), itemLink(r, h.Item)
 	h.Feed.Current = true
 	return h, nil
 }
@@ -70,6 +69,11 @@ func (s *site) article(w http.ResponseWriter, r *request.Request) (err error) {
 		return err
 	}
 	item := p.Item
+	feed, err := service.Get(r.Context(), s.Service, service.Feed{ID: item.FeedID})
+	if err != nil {
+		return err
+	}
+	media = media || feed.LoadMedia
 	markup, full := cmp.Or(item.Content, item.Summary), item.Article.Text
 	p.Cut = max(len(markup), len(full)) > view.MaxShown
 	markup = markup[:min(len(markup), view.MaxShown)]
@@ -86,7 +90,7 @@ func (s *site) article(w http.ResponseWriter, r *request.Request) (err error) {
 	if showFull {
 		p.Paragraphs = view.Paragraphs(full)
 	} else {
-		p.Markup, remote = s.sanitizer.clean(markup, media)
+		p.Markup, remote = s.sanitizer.clean(markup, item.Link, media)
 	}
 	if remote == 0 || !media {
 		links, err := s.thumbnailLinks(r, []storage.Item{item})
@@ -95,12 +99,9 @@ func (s *site) article(w http.ResponseWriter, r *request.Request) (err error) {
 		}
 		p.Thumbnail = links[0]
 	}
-	for _, e := range item.Enclosures {
-		if view.WebLink(e.URL) != "" {
-			audio := strings.HasPrefix(e.Type, "audio/")
-			file, _, _ := strings.Cut(e.URL, "?")
-			p.Enclosures, remote = append(p.Enclosures, enclosure{e, view.Shorten(path.Base(file), 80), audio && media}), remote+view.One(audio)
-		}
+	p.Enclosures, p.Medium, p.Marks, p.Here = enclosuresOf(item), mediumOf(item), marksOf(r, item), r.Here()
+	if at := slices.IndexFunc(p.Enclosures, func(e enclosure) bool { return e.Medium != "" }); at >= 0 {
+		p.Player, p.HasPlayer = &p.Enclosures[at], true
 	}
 	if p.RemoteMedia = media; remote > 0 && !media {
 		p.LoadMedia = r.Here("media", "true")

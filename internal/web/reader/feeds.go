@@ -3,33 +3,26 @@ package reader
 import (
 	"errors"
 	"net/http"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/filters"
-	"github.com/tiptoe/tiptoe/internal/lists"
 	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/internal/web/request"
 	"github.com/tiptoe/tiptoe/internal/web/view"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
-const (
-	feedsPerPage = 200
-	maxLabel     = 200
-	maxTags      = 32
-)
+const feedsPerPage = 200
 
 // A feedDetail is all that pages may show of a feed.
 type feedDetail struct {
 	*view.Feed
 	Settings                        string
 	TagLinks                        []view.Option
-	Name, Title, Color              string
+	Title                           string
 	Site, Format                    string
-	FullText, Listed, Gone          bool
+	Gone                            bool
 	Reason                          filters.Reason
 	Detail, AdoptedFrom             string
 	LastPoll, LastSuccess, NextPoll time.Time
@@ -37,9 +30,9 @@ type feedDetail struct {
 
 func detailOf(r *request.Request, feeds *view.Sidebar, feed storage.Feed) *feedDetail {
 	d := &feedDetail{
-		Feed: feeds.Feed(r, storage.Item{FeedID: feed.ID, Feed: feed.URL}), Settings: r.Base + "/feeds/" + view.FeedNumber(feed.ID),
-		Name: feed.Name, Title: feed.Title, Color: feed.Color, Site: view.WebLink(feed.Site), Format: feed.Format,
-		FullText: feed.FullText, Listed: feed.ListEntry.Listed, Gone: feed.Status == storage.PollGone,
+		Feed: feeds.Feed(feed.ID, feed.URL), Settings: r.Base + "/feeds/" + view.FeedNumber(feed.ID),
+		Title: feed.Title, Site: view.WebLink(feed.Site), Format: feed.Format,
+		Gone:   feed.Status == storage.PollGone,
 		Reason: feed.Reason, Detail: feed.Detail, AdoptedFrom: feed.Adoption.From, LastPoll: feed.LastPoll, LastSuccess: feed.LastSuccess,
 	}
 	if feed.Subscribed {
@@ -51,18 +44,26 @@ func detailOf(r *request.Request, feeds *view.Sidebar, feed storage.Feed) *feedD
 	return d
 }
 
-// doneText returns the news of the form that led here. The link holds only a key,
-// so that nobody can put words in the site's mouth.
-func doneText(r *request.Request) string {
-	return map[string]string{
-		"subscribed": "Subscribed.", "saved": "Saved.", "polled": "Polled just now.",
-		"unsubscribed": "Unsubscribed. Its items are kept, off the home page.", "deleted": "The feed and its items are deleted.",
+// A notice is a sentence in a colour: "good", "warn" or "bad".
+type notice struct{ Tone, Text string }
+
+// doneNotice returns the result of the form that led here. The link holds only
+// a key, so that nobody can make the site show words of their own.
+func doneNotice(r *request.Request) notice {
+	return map[string]notice{
+		"subscribed":   {"good", "Subscribed."},
+		"saved":        {"good", "Saved."},
+		"polled":       {"good", "Polled just now."},
+		"poll-failed":  {"bad", "The poll failed."},
+		"not-polled":   {"warn", "The feed was not requested."},
+		"unsubscribed": {"good", "Unsubscribed. Its items are kept, off the home page."},
+		"deleted":      {"good", "The feed and its items are deleted."},
 	}[r.Text("done")]
 }
 
 type feedsPage struct {
 	view.Frame
-	Done   string
+	Done   notice
 	Import *importResult
 	Feeds  []*feedDetail
 	Pager  request.Pager
@@ -74,17 +75,17 @@ func (s *site) feedList(w http.ResponseWriter, r *request.Request) error {
 
 // renderFeeds lists the feeds, those in trouble first.
 func (s *site) renderFeeds(w http.ResponseWriter, r *request.Request, imported *importResult) (err error) {
-	p, window := &feedsPage{Done: doneText(r), Import: imported}, r.Page(feedsPerPage)
+	p, window := &feedsPage{Done: doneNotice(r), Import: imported}, r.Page(feedsPerPage)
 	if p.Frame, err = s.NewFrame(w, r, view.FeedsSection, "Feeds"); err != nil {
 		return err
 	}
 	if r.Err != nil {
 		return r.Err
 	}
-	views := slices.SortedStableFunc(slices.Values(p.Sidebar.All()), func(a, b *view.Feed) int {
-		return view.One(b.Health.Failing()) - view.One(a.Health.Failing())
-	})
-	views, more := request.Cut(window, views)
+	if imported != nil && imported.Fault != "" {
+		p.Status = http.StatusBadRequest
+	}
+	views, more := p.Sidebar.FailingFirst(window)
 	for _, row := range views {
 		switch feed, err := service.Get(r.Context(), s.Service, service.Feed{ID: row.ID}); {
 		case err == nil:
@@ -99,63 +100,16 @@ func (s *site) renderFeeds(w http.ResponseWriter, r *request.Request, imported *
 	return s.Render(w, "feeds", p)
 }
 
-func (s *site) feedSettings(w http.ResponseWriter, r *request.Request) error {
-	feed, err := s.feedOf(r)
-	if err != nil {
-		return err
-	}
-	f, err := s.NewFrame(w, r, view.FeedsSection, "")
-	if err != nil {
-		return err
-	}
-	detail := detailOf(r, f.Sidebar, feed)
-	f.Title, detail.Current = detail.Label, true
-	return s.Render(w, "feed", &struct {
-		view.Frame
-		Feed *feedDetail
-	}{f, detail})
-}
-
-func readLabel(r *request.Request, name string) string {
-	label := r.Text(name)
-	if len([]rune(label)) > maxLabel {
-		r.Refuse(name, "must be at most %d characters", maxLabel)
-	}
-	return view.Shorten(label, maxLabel)
-}
-
-// readTags reads tags that are parted by commas, or that each start with a #.
-func readTags(r *request.Request, name string) []string {
-	var feed storage.Feed
-	for tag := range strings.SplitSeq(strings.ReplaceAll(r.Text(name), " #", ","), ",") {
-		if tag = strings.TrimPrefix(view.Shorten(tag, maxLabel), "#"); tag != "" && !feed.HasTag(tag) {
-			feed.Tags = append(feed.Tags, tag)
-		}
-	}
-	if len(feed.Tags) > maxTags {
-		r.Refuse(name, "must be at most %d tags", maxTags)
-	}
-	return feed.Tags
-}
-
-// editFeed also subscribes to a feed that is not followed, if the form says so.
-func (s *site) editFeed(w http.ResponseWriter, r *request.Request) error {
-	name, tags, color := readLabel(r, "name"), readTags(r, "tags"), readLabel(r, "color")
-	hidden, fullText, follow := r.Flag("hidden"), r.Flag("full_text"), r.Flag("follow")
-	if color != "" && !lists.IsColor(color) {
-		r.Refuse("color", "must be a CSS colour such as #0078b9 or teal")
-	}
-	return s.changeFeed(w, r, "saved", func(feed storage.Feed) error {
-		settings := service.FeedSettings{Name: &name, Color: &color, Hidden: &hidden, FullText: &fullText, RemoveTags: feed.Tags, AddTags: tags}
-		_, err := service.Apply(r.Context(), s.Service, service.EditFeed{Feed: service.Feed{ID: feed.ID}, Settings: settings, Subscribe: follow})
-		return err
-	})
-}
-
 func (s *site) pollFeed(w http.ResponseWriter, r *request.Request) error {
-	return s.changeFeed(w, r, "polled", func(feed storage.Feed) error {
-		_, err := s.fetchFeed(r, service.Poll{Options: crawler.PollOptions{Among: []storage.FeedID{feed.ID}, Force: true}})
-		return err
+	return s.changeFeed(w, r, func(feed storage.Feed) (string, error) {
+		feed, err := s.fetchFeed(r, service.Poll{Options: crawler.PollOptions{Among: []storage.FeedID{feed.ID}, Force: true}})
+		switch {
+		case feed.URL == "", feed.Status == storage.PollDeferred, storage.StateAfter(feed.Reason, feed.HTTPStatus) == storage.StateSkipped:
+			return "not-polled", err
+		case feed.Status == storage.PollFailed, feed.Status == storage.PollGone:
+			return "poll-failed", err
+		}
+		return "polled", err
 	})
 }
 
@@ -174,8 +128,8 @@ func (s *site) undoMove(w http.ResponseWriter, r *request.Request) error {
 	return request.Redirect(w, r.Link("/f/"+view.FeedNumber(feed.ID), "done", "saved"))
 }
 
-// changeFeed applies a form to the path's feed, and then shows the feed.
-func (s *site) changeFeed(w http.ResponseWriter, r *request.Request, done string, change func(storage.Feed) error) error {
+// changeFeed applies a form to the path's feed, and then shows the feed. change returns a key of doneNotice.
+func (s *site) changeFeed(w http.ResponseWriter, r *request.Request, change func(storage.Feed) (done string, _ error)) error {
 	if r.Err != nil {
 		return r.Err
 	}
@@ -183,7 +137,8 @@ func (s *site) changeFeed(w http.ResponseWriter, r *request.Request, done string
 	if err != nil {
 		return err
 	}
-	if err := change(feed); err != nil {
+	done, err := change(feed)
+	if err != nil {
 		return err
 	}
 	switch feed, err = service.Get(r.Context(), s.Service, service.Feed{URL: feed.URL}); {
@@ -197,15 +152,18 @@ func (s *site) changeFeed(w http.ResponseWriter, r *request.Request, done string
 
 func (s *site) unsubscribe(w http.ResponseWriter, r *request.Request) error {
 	purge := r.Flag("purge")
-	return s.changeFeed(w, r, "unsubscribed", func(feed storage.Feed) error {
-		if feed.ListEntry.Listed {
-			return request.NewProblem(http.StatusConflict, "This feed is in the server's list, which would bring it back. Delete its line there.")
-		}
+	return s.changeFeed(w, r, func(feed storage.Feed) (string, error) {
 		which := service.Feed{ID: feed.ID}
-		_, err := service.Apply(r.Context(), s.Service, service.EditFeed{Feed: which, Settings: service.FeedSettings{Hidden: new(true)}})
+		listed, err := service.Get(r.Context(), s.Service, service.IsListed{Feed: which})
+		if listed {
+			return "", request.NewProblem(http.StatusConflict, "This feed is in the server's list, which would bring it back. Delete its line there.")
+		}
+		if err == nil {
+			_, err = service.Apply(r.Context(), s.Service, service.EditFeed{Feed: which, Settings: service.FeedSettings{Hidden: new(true)}})
+		}
 		if err == nil {
 			_, err = service.Run(r.Context(), s.Service, service.Remove{Feed: which, Purge: purge}, nil)
 		}
-		return err
+		return "unsubscribed", err
 	})
 }

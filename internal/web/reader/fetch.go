@@ -12,12 +12,10 @@ import (
 	"github.com/tiptoe/tiptoe/storage"
 )
 
-const (
-	// FetchWait is how long a form waits for the network. It waits textWait for
-	// full text once it has its feed. The daemon fetches what is left.
-	FetchWait = 45 * time.Second
-	textWait  = time.Second
-)
+// textWait is how long a form waits for full text once it has its feed. The daemon fetches what is left.
+const textWait = time.Second
+
+var errSlow = request.NewProblem(http.StatusGatewayTimeout, "The site is slow, or its host is paused. Try again later.")
 
 // fetch runs a form's use of the network, within bounds on how many and how long.
 func (s *site) fetch(r *request.Request, use func(context.Context) error) error {
@@ -27,11 +25,11 @@ func (s *site) fetch(r *request.Request, use func(context.Context) error) error 
 	default:
 		return request.NewProblem(http.StatusServiceUnavailable, "Several sites are being fetched already. Try again in a moment.")
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), FetchWait)
+	ctx, cancel := context.WithTimeout(r.Context(), s.fetchWait)
 	defer cancel()
 	err := use(ctx)
 	if errors.Is(err, context.DeadlineExceeded) {
-		return request.NewProblem(http.StatusGatewayTimeout, "The site is slow, or its host is paused. Try again later, or use `tiptoe add`, which waits longer.")
+		return errSlow
 	}
 	return err
 }

@@ -4,6 +4,7 @@ package reader
 
 import (
 	"embed"
+	"time"
 
 	"github.com/tiptoe/tiptoe/internal/web/request"
 	"github.com/tiptoe/tiptoe/internal/web/view"
@@ -21,11 +22,12 @@ type site struct {
 	*view.View
 	sanitizer sanitizer
 	fetches   chan struct{}
+	fetchWait time.Duration
 }
 
-// Routes returns the reader's routes.
-func Routes(v *view.View) request.Routes {
-	s := &site{v, newSanitizer(), make(chan struct{}, maxFetches)}
+// Routes returns the reader's routes. fetchWait is how long a form waits for the network.
+func Routes(v *view.View, fetchWait time.Duration) request.Routes {
+	s := &site{v, newSanitizer(), make(chan struct{}, maxFetches), fetchWait}
 	return request.Routes{
 		"GET /{$}":                s.timeline,
 		"GET /t/{tag...}":         s.timeline,
@@ -48,5 +50,11 @@ func Routes(v *view.View) request.Routes {
 		"POST /subscribe":         s.subscribe,
 
 		"POST /feeds/{feed}/undo-move": s.undoMove,
+		"POST /feeds/{feed}/media":     s.alwaysLoadMedia,
+
+		"GET /unread":        s.timeline,
+		"GET /starred":       s.timeline,
+		"POST /read":         s.markAllRead,
+		"POST /i/{seq}/mark": s.mark,
 	}
 }

@@ -19,40 +19,62 @@ import (
 // A sanitizer makes fetched HTML safe to put in a page.
 type sanitizer struct{ policy *bluemonday.Policy }
 
-// newSanitizer allows no id, style or relative address, with which an article
-// could pass itself off as part of the reader or call its routes.
+// newSanitizer allows no style, no relative address, and no id but those of
+// footnotes. With those an article could pass itself off as part of the reader, or call its routes.
 func newSanitizer() sanitizer {
 	p := bluemonday.NewPolicy()
-	p.AllowElements(strings.Fields(`p div span br hr h1 h2 h3 h4 h5 h6 blockquote q cite pre code kbd samp var
-		em strong b i u s del ins mark small sub sup abbr dfn ruby rt rp bdi ul ol li dl dt dd
+	p.AllowElements(strings.Fields(`p div span br hr h1 h2 h3 h4 h5 h6 blockquote q cite pre code kbd samp var tt
+		em strong b i u s strike del ins mark small sub sup abbr dfn ruby rt rp bdi ul ol li dl dt dd
 		figure figcaption details summary table caption thead tbody tfoot tr th td`)...)
-	p.AllowAttrs("href").OnElements("a")
+	mathML := strings.Fields(`math semantics annotation mrow mi mn mo ms mtext mspace mfrac msqrt mroot msub msup msubsup munder mover munderover
+		mmultiscripts mprescripts none mtable mtr mtd mstyle mpadded mphantom menclose merror`)
+	p.AllowNoAttrs().OnElements(mathML...)
+	p.AllowAttrs(strings.Fields("display displaystyle mathvariant linethickness stretchy fence accent accentunder columnspan rowspan")...).
+		Matching(regexp.MustCompile(`^[\w.-]{1,30}$`)).OnElements(mathML...)
+	p.SkipElementsContent("annotation-xml")
+	p.AllowAttrs("href").Matching(regexp.MustCompile(`^(?i:\s*(https?://|mailto:))|^#note-\d+$`)).OnElements("a")
+	p.AllowAttrs("id").Matching(regexp.MustCompile(`^note-\d+$`)).Globally()
 	p.AllowAttrs("class").Matching(regexp.MustCompile(`^embed$`)).OnElements("a", "span")
-	p.AllowAttrs("src", "alt").OnElements("img")
+	p.AllowAttrs("src").Matching(regexp.MustCompile(`^(?i:https?://|data:image/)`)).OnElements("img")
+	p.AllowAttrs("alt").OnElements("img")
+	p.AllowAttrs("width").Matching(bluemonday.Integer).OnElements("img")
 	p.AllowAttrs("title").OnElements("a", "abbr", "img")
-	p.AllowAttrs("start").Matching(bluemonday.Integer).OnElements("ol")
+	p.AllowAttrs("start", "value").Matching(regexp.MustCompile(`^-?\d+$`)).OnElements("ol", "li")
+	p.AllowAttrs("type").Matching(regexp.MustCompile(`^[1aAiI]$`)).OnElements("ol", "li")
+	p.AllowAttrs("reversed").OnElements("ol")
 	p.AllowAttrs("colspan", "rowspan").Matching(bluemonday.Integer).OnElements("td", "th")
 	p.AllowAttrs("dir").Matching(bluemonday.Direction).Globally()
-	p.AllowURLSchemes("http", "https", "mailto")
-	p.RequireNoReferrerOnLinks(true)
+	p.AllowURLSchemes("http", "https", "mailto", "data")
+	p.AllowRelativeURLs(true) // The patterns above admit only those of footnotes.
+	p.RequireNoReferrerOnFullyQualifiedLinks(true)
 	p.AddTargetBlankToFullyQualifiedLinks(true)
 	return sanitizer{p}
 }
 
-// clean returns safe markup, and counts its pictures. Unless they are wanted,
-// they become links: loading one would tell its site who is reading.
-func (s sanitizer) clean(markup string, withPictures bool) (safe template.HTML, pictures int) {
+// clean returns the safe markup of the article at an address, and counts its
+// pictures on other sites. Unless they are wanted, they become links: loading
+// one would tell its site who is reading.
+func (s sanitizer) clean(markup, address string, withPictures bool) (safe template.HTML, pictures int) {
 	// Parsing closes every element, so that none can swallow the rest of the page.
 	root, err := htmltree.ParseFragment([]byte(markup))
 	if err != nil {
 		return asText(markup), 0
 	}
+	keepFootnotes(root, address)
 	for _, node := range slices.Collect(root.Descendants()) {
+		keepMeaning(node)
 		switch node.DataAtom {
 		case atom.Img:
-			if view.WebLink(attribute(node, "src")) == "" || attribute(node, "width") == "1" {
-				node.Parent.RemoveChild(node) // Or it is there only to count readers.
-			} else if pictures++; !withPictures {
+			source := pictureSource(node, address)
+			setAttribute(node, "src", source)
+			switch {
+			case source == "" || attribute(node, "width") == "1": // The latter is there only to count readers.
+				node.Parent.RemoveChild(node)
+			case isInline(source):
+			case withPictures:
+				pictures++
+			default:
+				pictures++
 				linkTo(node, "Image", attribute(node, "alt"))
 			}
 		case atom.Iframe, atom.Video, atom.Audio:
@@ -97,4 +119,12 @@ func attribute(node *html.Node, name string) string {
 		}
 	}
 	return ""
+}
+
+func setAttribute(node *html.Node, name, value string) {
+	if at := slices.IndexFunc(node.Attr, func(a html.Attribute) bool { return a.Key == name }); at >= 0 {
+		node.Attr[at].Val = value
+	} else {
+		node.Attr = append(node.Attr, html.Attribute{Key: name, Val: value})
+	}
 }

@@ -3,6 +3,7 @@ package reader
 import (
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
+	"github.com/tiptoe/tiptoe/internal/web/view"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -20,21 +22,22 @@ func FuzzSanitizer(f *testing.F) {
 	}
 	s := newSanitizer()
 	f.Fuzz(func(t *testing.T, markup string, withPictures bool) {
-		safe, _ := s.clean(markup, withPictures)
+		safe, _ := s.clean(markup, "https://blog.example/post/", withPictures)
 		nodes, err := html.ParseFragment(strings.NewReader(string(safe)), &html.Node{Type: html.ElementNode, Data: "section", DataAtom: atom.Section})
 		if err != nil {
 			return // Too deep for this parser, which says nothing of its safety.
 		}
-		active := strings.Fields("script style svg math iframe object embed form button input meta base link video audio plaintext main section")
+		active := strings.Fields("script style svg iframe object embed form button input meta base link video audio plaintext main section")
 		for _, top := range nodes {
 			for _, node := range append(slices.Collect(top.Descendants()), top) {
-				if node.Type == html.ElementNode && (slices.Contains(active, node.Data) || node.Data == "img" && !withPictures) {
+				if node.Type == html.ElementNode && (slices.Contains(active, node.Data) || node.Data == "img" && !withPictures && !isInline(attribute(node, "src"))) {
 					t.Fatalf("<%s> is in %s", node.Data, safe)
 				}
 				for _, a := range node.Attr {
-					scheme, _, _ := strings.Cut(a.Val, ":")
-					inert := slices.Contains(strings.Fields("alt title rel target dir start colspan rowspan"), a.Key) || a.Key == "class" && a.Val == "embed"
-					if !inert && (a.Key != "href" && a.Key != "src" || !slices.Contains([]string{"http", "https", "mailto"}, scheme)) {
+					allowed := map[string]string{"href": `(?i)^(https?://|mailto:|#note-\d+$)`, "src": `^(https?://|data:image/)`, "class": `^embed$`, "id": `^note-\d+$`}
+					inert := strings.Fields(`alt title rel target dir start value type reversed width colspan rowspan
+						display displaystyle mathvariant linethickness stretchy fence accent accentunder columnspan`)
+					if pattern := allowed[a.Key]; !slices.Contains(inert, a.Key) && (pattern == "" || !regexp.MustCompile(pattern).MatchString(a.Val)) {
 						t.Fatalf("%s=%q is in %s", a.Key, a.Val, safe)
 					}
 				}
@@ -45,13 +48,23 @@ func FuzzSanitizer(f *testing.F) {
 
 func TestSanitizerKeepsAnArticle(t *testing.T) {
 	for markup, want := range map[string]string{
-		`<h2>Head</h2><pre><code>a &lt; b</code></pre><ul><li><em>one`:             `<h2>Head</h2><pre><code>a &lt; b</code></pre><ul><li><em>one</em></li></ul>`,
-		`<a href="https://a.example/"><img src="https://www.b.example/i.png"></a>`: `<span class="embed">Image: b.example</span></a>`,
-		`<video title="Talk"><source src="https://a.example/v.mp4"></video>`:       `href="https://a.example/v.mp4" rel="noreferrer noopener" target="_blank">Media: Talk</a>`,
-		`<p>a<img src="https://a.example/count.gif" width="1" height="1">b</p>`:    `<p>ab</p>`,
-		strings.Repeat("<div>", 2000) + "too deep to parse &lt;b&gt;":              `<p>too deep to parse &lt;b&gt;</p>`,
+		`<h2>Head</h2><pre><code>a &lt; b</code></pre><ul><li><em>one`:                                        `<h2>Head</h2><pre><code>a &lt; b</code></pre><ul><li><em>one</em></li></ul>`,
+		`<a href="https://a.example/"><img src="https://www.b.example/i.png"></a>`:                            `<span class="embed">Image: b.example</span></a>`,
+		`<video title="Talk"><source src="https://a.example/v.mp4"></video>`:                                  `href="https://a.example/v.mp4" rel="noreferrer noopener" target="_blank">Media: Talk</a>`,
+		`<p>a<img src="https://a.example/count.gif" width="1" height="1">b</p>`:                               `<p>ab</p>`,
+		`<strike>5</strike> <span style="text-decoration: line-through">4</span>`:                             `<strike>5</strike> <span><s>4</s></span>`,
+		`<math display="block"><mfrac><mi>a</mi><mn>2</mn></mfrac></math><span class="katex-html">a2</span>.`: `<math display="block"><mfrac><mi>a</mi><mn>2</mn></mfrac></math>.`,
+		`<ol reversed start="-2" style="list-style-type: upper-roman"><li value="7">a`:                        `<ol reversed="" start="-2" type="I"><li value="7">a`,
+		`<li><input type="checkbox" checked>done<li><input type="checkbox">open`:                              `<li>☑ done</li><li>☐ open</li>`,
+		`<img src="data:image/gif;base64,R0lG" data-lazy-src="real.png">`:                                     `href="https://blog.example/post/real.png"`,
+		`<img srcset="/a.png 1x,/b,c.png 2x">`:                                                                `href="https://blog.example/b,c.png"`,
+		`<picture><source srcset="/a.webp"><img alt="A"></picture>`:                                           `href="https://blog.example/a.webp"`,
+		"<img src=\"data:image/png;base64,iVBO\nRw==\">":                                                      `<img src="data:image/png;base64,iVBORw==`,
+		`<a href="https://blog.example/post#fn:1">1</a><p id="fn:1">n<p id="main">`:                           `<a href="#note-1">1</a><p id="note-1">n</p><p></p>`,
+		`<a href="https://other.example/post/#top">1</a><p id="top">`:                                         `href="https://other.example/post/#top"`,
+		strings.Repeat("<div>", 2000) + "too deep to parse &lt;b&gt;":                                         `<p>too deep to parse &lt;b&gt;</p>`,
 	} {
-		if got, _ := newSanitizer().clean(markup, false); !strings.Contains(string(got), want) {
+		if got, _ := newSanitizer().clean(markup, "https://blog.example/post/", false); !strings.Contains(string(got), want) {
 			t.Errorf("%.80s\n got %s\nwant %s", markup, got, want)
 		}
 	}
@@ -112,4 +125,17 @@ func hostileMarkup(t testing.TB) []string {
 		t.Fatal(err)
 	}
 	return append(strings.Split(strings.TrimSpace(string(data)), "\n"), strings.Repeat("<div>", 2000)+"deep")
+}
+
+func FuzzTags(f *testing.F) {
+	f.Add(`a, "b, c" , #d #e, say ""hi"", "open`)
+	f.Fuzz(func(t *testing.T, typed string) {
+		tags := splitTags(typed)
+		if slices.ContainsFunc(tags, func(tag string) bool { return tag != strings.TrimPrefix(view.Shorten(tag, maxLabel), "#") }) {
+			return // Such as "##a", which loses one more sign at each reading.
+		}
+		if again := splitTags(joinTags(tags)); !slices.Equal(again, tags) {
+			t.Errorf("%q was read back as %q", tags, again)
+		}
+	})
 }

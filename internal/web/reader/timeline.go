@@ -3,6 +3,9 @@ package reader
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"hash/crc32"
+	"math"
 	"net/http"
 	"net/url"
 	"slices"
@@ -11,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/internal/console"
 	"github.com/tiptoe/tiptoe/internal/search"
 	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/internal/web/request"
@@ -22,6 +26,9 @@ const (
 	// itemsPerPage fills the last row of two, three, four or six cards.
 	itemsPerPage  = 48
 	excerptLength = 340
+	// An open timeline asks for news this often, and counts up to maxNews items.
+	newsSeconds = 30
+	maxNews     = 99
 )
 
 type timelinePage struct {
@@ -31,7 +38,17 @@ type timelinePage struct {
 	Feed  *feedDetail
 	View  string
 	Views []view.Option
-	Done  string
+	Done  notice
+	// Unread and Starred say that it shows only those items.
+	Unread, Starred bool
+	// UpTo is the last item that had arrived when the timeline was first drawn. Later
+	// pages leave out what came after it, so that a poll does not move the reader's place.
+	UpTo uint64
+	// News counts those later items. Newest is the address of the first page, with them.
+	News   string
+	Newest string
+	// Here is this page as it stands, and OtherItems the page with, or without, its read items.
+	Here, OtherItems string
 	view.SearchState
 	Cards []card
 	Pager request.Pager
@@ -39,11 +56,15 @@ type timelinePage struct {
 
 // A card is an item in the timeline, in any of its views.
 type card struct {
-	Title, Href, Link, Thumbnail string
-	Excerpt                      []search.Fragment
-	Feed                         *view.Feed
-	Date                         view.Moment
-	Revised                      bool
+	marks
+	Seq                    uint64
+	Title, Link, Thumbnail string
+	// Medium is "Video", "Audio" or empty.
+	Medium  string
+	Excerpt []search.Fragment
+	Feed    *view.Feed
+	Date    view.Moment
+	Revised bool
 }
 
 func (s *site) timeline(w http.ResponseWriter, r *request.Request) (err error) {
@@ -52,25 +73,34 @@ func (s *site) timeline(w http.ResponseWriter, r *request.Request) (err error) {
 		return err
 	}
 	p.View, p.Views = view.Preference(w, r, "view", "card", "list", "compact")
-	p.SearchState, p.Done = view.NewSearchState(r), doneText(r)
-	window := r.Page(itemsPerPage)
+	p.SearchState, p.Done = view.NewSearchState(r), doneNotice(r)
+	window, cursor := r.Page(itemsPerPage), r.Text("cursor")
+	p.UpTo = uint64(r.Number("upto", 0, 1, math.MaxInt))
+	p.Unread, p.Starred = r.Flag("unread") || p.Path == "/unread", p.Path == "/starred"
 	if r.Err != nil {
 		return r.Err
+	}
+	if p.Starred {
+		p.Title = "Starred"
+	} else if p.Unread {
+		p.Title = "Unread"
 	}
 	query, err := s.narrow(r, p)
 	if err != nil {
 		return err
 	}
+	p.Here, p.Newest = r.Here(), r.Here("upto", "", "page", "")
+	if p.OtherItems = r.Here("upto", "", "page", "", "unread", "true"); p.Unread {
+		p.OtherItems = r.Here("upto", "", "page", "", "unread", "")
+	}
 	var items []storage.Item
 	var snippets [][]search.Fragment
-	var more bool
 	if p.Query == "" {
-		var part service.Part[storage.Item]
-		part, err = service.Page(r.Context(), s.Service, service.Items{ItemQuery: query}, window)
-		items, more = part.Rows, part.Next != ""
+		query.Unread, query.Starred = p.Unread, p.Starred
+		items, err = s.listItems(r, p, query, window, cursor)
 	} else {
 		items, snippets, err = s.searchItems(r, p, query, window)
-		more = p.Total > window.Offset+window.Limit
+		p.Pager = r.Pager(window, p.Total > window.Offset+window.Limit)
 	}
 	if err != nil {
 		return err
@@ -78,10 +108,49 @@ func (s *site) timeline(w http.ResponseWriter, r *request.Request) (err error) {
 	if p.Cards, err = s.cards(r, p.Sidebar, items, snippets); err != nil {
 		return err
 	}
-	if p.Pager = r.Pager(window, more); len(items) == 0 && p.Sidebar.Waiting > 0 {
+	if len(items) == 0 && p.Sidebar.Waiting > 0 {
 		p.Refresh = 2
 	}
 	return s.Render(w, "timeline", p)
+}
+
+// listItems returns a page of the timeline, and fills in its links and news.
+func (s *site) listItems(r *request.Request, p *timelinePage, query storage.ItemQuery, window service.Window, cursor string) ([]storage.Item, error) {
+	stats, err := service.Get(r.Context(), s.Service, service.Stats{})
+	if err != nil {
+		return nil, err
+	}
+	p.UpTo = cmp.Or(p.UpTo, stats.LastItem)
+	if p.UpTo < stats.LastItem && !p.Starred {
+		later := query
+		later.After = &storage.Cursor{All: p.UpTo}
+		news, err := service.Page(r.Context(), s.Service, service.Items{ItemQuery: later}, service.Window{Limit: maxNews})
+		if err != nil {
+			return nil, err
+		}
+		if news.Next != "" {
+			p.News = "Many new items"
+		} else if len(news.Rows) > 0 {
+			p.News = console.Count(len(news.Rows), "new item")
+		}
+	}
+	// The next page goes on from this one's last item, since reading shortens a list of unread items.
+	from := window
+	if cursor != "" {
+		from = service.Window{Cursor: cursor, Limit: window.Limit}
+	}
+	query.UpTo = p.UpTo
+	part, err := service.Page(r.Context(), s.Service, service.Items{ItemQuery: query}, from)
+	p.Pager, p.Refresh = r.Pager(window, part.Next != ""), newsSeconds
+	if len(part.Rows) > 0 {
+		upTo := strconv.FormatUint(p.UpTo, 10)
+		p.Here = r.Here("upto", upTo, "cursor", cursor)
+		p.Live = p.Here
+		if p.Pager.Next != "" {
+			p.Pager.Next = r.Here("upto", upTo, "cursor", part.Next, "page", strconv.Itoa(p.Pager.Number+1))
+		}
+	}
+	return part.Rows, err
 }
 
 // narrow finds the tag or feed that the path names, and returns the query of its items.
@@ -94,7 +163,7 @@ func (s *site) narrow(r *request.Request, p *timelinePage) (storage.ItemQuery, e
 		return storage.ItemQuery{Tag: p.Tag.Name}, nil
 	}
 	if r.PathValue("feed") == "" {
-		return storage.ItemQuery{SkipHidden: true}, nil
+		return storage.ItemQuery{SkipHidden: !p.Starred}, nil
 	}
 	feed, err := s.feedOf(r)
 	if err != nil {
@@ -146,8 +215,8 @@ func (s *site) cards(r *request.Request, feeds *view.Sidebar, items []storage.It
 	cards, now := make([]card, len(items)), time.Now()
 	for i, item := range items {
 		c := card{
-			Title: titleOf(item), Href: itemLink(r, item), Link: view.WebLink(item.Link), Thumbnail: thumbnails[i],
-			Feed: feeds.Feed(r, item), Date: view.MomentOf(item.Date, now), Revised: item.Revision > 1,
+			marks: marksOf(r, item), Seq: item.Seq, Medium: mediumOf(item), Title: titleOf(item), Link: view.WebLink(item.Link), Thumbnail: thumbnails[i],
+			Feed: feeds.Feed(item.FeedID, item.Feed), Date: view.MomentOf(item.Date, now), Revised: item.Revision > 1,
 		}
 		if i < len(snippets) && slices.ContainsFunc(snippets[i], func(f search.Fragment) bool { return f.Match }) {
 			c.Excerpt = snippets[i]
@@ -198,8 +267,9 @@ func (s *site) thumbnailLinks(r *request.Request, items []storage.Item) ([]strin
 	links := make([]string, len(items))
 	for i, state := range states {
 		if state == storage.ThumbnailStored {
-			// Another database on this address reuses the seq, and must not get the cached picture.
-			links[i] = itemLink(r, items[i]) + "/thumbnail?v=" + strconv.FormatInt(items[i].FirstSeen.Unix(), 36)
+			// The cached picture must serve neither for a replaced one, nor for another database on this address.
+			version := crc32.ChecksumIEEE(fmt.Append(nil, items[i].FirstSeen.Unix(), items[i].Image))
+			links[i] = itemLink(r, items[i]) + "/thumbnail?v=" + strconv.FormatUint(uint64(version), 36)
 		}
 	}
 	return links, nil

@@ -1,7 +1,6 @@
 package request
 
 import (
-	"iter"
 	"strconv"
 
 	"github.com/tiptoe/tiptoe/internal/service"
@@ -11,17 +10,6 @@ import (
 func Cut[T any](w service.Window, all []T) (part []T, more bool) {
 	all = all[min(w.Offset, len(all)):]
 	return all[:min(w.Limit, len(all))], len(all) > w.Limit
-}
-
-// Collect returns all the values of a list.
-func Collect[T any](all iter.Seq2[T, error]) (values []T, _ error) {
-	for value, err := range all {
-		if err != nil {
-			return nil, err
-		}
-		values = append(values, value)
-	}
-	return values, nil
 }
 
 // A Pager is the links to a page's neighbours.

@@ -156,6 +156,19 @@ func (r *Request) Address(name string) string {
 	return typed
 }
 
+// Typed returns a parameter as it was sent, even if it is bad, to show it in its form again.
+func (r *Request) Typed(name string) string {
+	return console.WithoutLogins(strings.ToValidUTF8(r.values.Get(name), ""))
+}
+
+// TakeProblem returns the message of a bad parameter, if there is one, and forgets it.
+func (r *Request) TakeProblem() (message string) {
+	if r.Err != nil {
+		message, r.Err = r.Err.Error(), nil
+	}
+	return message
+}
+
 // Clean returns a typed address in the form that is safe to show: without its login.
 func Clean(typed string) string {
 	clean, _ := service.CleanAddress(typed)
@@ -196,6 +209,7 @@ func (r *Request) Here(pairs ...string) string {
 	query.Del("view")
 	query.Del("theme")
 	query.Del("done")
+	query.Del("cursor") // It belongs to one page of a list.
 	if query.Has("url") {
 		query.Set("url", console.WithoutLogins(query.Get("url")))
 	}

@@ -33,6 +33,7 @@ type Config struct {
 type View struct {
 	Config
 	assets assets
+	crawl  crawlState
 	// shared holds the layout and the parts, and pages each page's template with those.
 	shared *template.Template
 	pages  map[string]*template.Template
@@ -47,7 +48,7 @@ func New(config Config, pages ...fs.FS) (v *View, err error) {
 	v.shared, err = template.New("layout.html").Funcs(template.FuncMap{
 		"number": console.Number[int64], "int64": func(n int) int64 { return int64(n) }, "count": console.Count[int64],
 		"size": console.Size, "span": span, "moment": func(t time.Time) Moment { return MomentOf(t, time.Now()) },
-		"join": strings.Join, "meaning": meaningOf, "tone": toneOf, "web": WebLink, "site": SiteName,
+		"reason": reasonLabel, "join": strings.Join, "meaning": meaningOf, "tone": toneOf, "web": WebLink, "site": SiteName,
 	}).ParseFS(files, "templates/layout.html", "templates/parts.html")
 	if err == nil {
 		err = v.parse(files, "templates/problem.html")
@@ -104,13 +105,17 @@ type Frame struct {
 	Theme               string
 	Themes              []Option
 	ReadOnly, Crawling  bool
+	// Ended says that the crawl of `crawl --listen` is over.
+	Ended bool
+	// Live is the address from which the script updates the page, if it is not the page's own.
+	Live string
 	// Refresh is the seconds between the script's updates of the page's live parts, or zero.
 	Refresh int
 	Sidebar *Sidebar
 
 	Status int
-	// RemoteMedia lets the page load pictures and sound from their own sites.
-	RemoteMedia bool
+	// RemoteMedia lets the page load pictures from their own sites, and HasPlayer sound or video.
+	RemoteMedia, HasPlayer bool
 }
 
 // An Option is one link of a set, of which one is chosen.
@@ -123,13 +128,13 @@ type Option struct {
 func (v *View) NewFrame(w http.ResponseWriter, r *request.Request, in Section, title string) (f Frame, err error) {
 	f = Frame{
 		Site: v.Title, Title: title, Section: in, Base: r.Base, Path: r.URL.Path, Version: v.assets.version,
-		ReadOnly: v.ReadOnly, Crawling: v.Crawling, Status: http.StatusOK,
+		ReadOnly: v.ReadOnly, Crawling: v.Crawling, Ended: v.crawl.ended.Load(), Status: http.StatusOK,
 	}
 	f.Theme, f.Themes = Preference(w, r, "theme", "system", "light", "dark")
-	var feeds []storage.Feed
+	var feeds []storage.FeedSummary
 	// A wide crawl meets more feeds than are worth reading every second.
 	if !f.Crawling || in != CrawlSection {
-		feeds, err = request.Collect(service.Each(r.Context(), v.Service, service.Feeds{}))
+		feeds, err = service.Get(r.Context(), v.Service, service.FeedSummaries{})
 	}
 	f.Sidebar = newSidebar(r, feeds)
 	return f, err
@@ -167,11 +172,15 @@ func (v *View) Render(w http.ResponseWriter, name string, p Page) error {
 		return err
 	}
 	f := p.framing()
+	v.crawl.noteShown(f)
 	// The page's one style element, which holds the feeds' colours, is admitted by its hash.
-	colors := sha256.Sum256([]byte(f.Sidebar.Colors))
-	policy := request.BasePolicy + "; style-src 'self' 'sha256-" + base64.StdEncoding.EncodeToString(colors[:]) + "'; img-src 'self'"
+	colors := sha256.Sum256([]byte(f.Sidebar.Colors()))
+	policy := request.BasePolicy + "; style-src 'self' 'sha256-" + base64.StdEncoding.EncodeToString(colors[:]) + "'; img-src 'self' data:"
 	if f.RemoteMedia {
-		policy += " https: http:; media-src https: http:"
+		policy += " https: http:"
+	}
+	if f.HasPlayer {
+		policy += "; media-src https: http:"
 	}
 	w.Header().Set("Content-Security-Policy", policy)
 	return request.Send(w, f.Status, "text/html; charset=utf-8", body.Bytes())

@@ -24,7 +24,7 @@ func MomentOf(t, now time.Time) Moment {
 	m := Moment{Exact: t.UTC().Format(time.RFC3339)}
 	switch age := now.Sub(t); {
 	case age < -time.Second:
-		m.Text = "in " + Roughly(t.Sub(now))
+		m.Text = "in " + wait(t.Sub(now))
 	case age < time.Minute:
 		m.Text = "just now"
 	case age < 7*Day:
@@ -37,17 +37,26 @@ func MomentOf(t, now time.Time) Moment {
 	return m
 }
 
-// Roughly writes a duration in its largest unit.
+// Roughly writes a duration, rounded to its largest unit.
 func Roughly(d time.Duration) string {
 	switch {
 	case d < time.Minute:
 		return fmt.Sprintf("%d s", d/time.Second)
-	case d < time.Hour:
-		return fmt.Sprintf("%d min", d/time.Minute)
-	case d < Day:
-		return fmt.Sprintf("%d h", d/time.Hour)
+	case d.Round(time.Minute) < time.Hour:
+		return fmt.Sprintf("%d min", d.Round(time.Minute)/time.Minute)
+	case d.Round(time.Hour) < Day:
+		return fmt.Sprintf("%d h", d.Round(time.Hour)/time.Hour)
 	}
-	return console.Count(int(d/Day), "day")
+	return console.Count(int(d.Round(Day)/Day), "day")
+}
+
+// wait writes a time to come, for which the minutes matter even after hours.
+func wait(d time.Duration) string {
+	rounded := d.Round(time.Minute)
+	if minutes := rounded % time.Hour; rounded > time.Hour && rounded < Day && minutes > 0 {
+		return Roughly(rounded-minutes) + " " + Roughly(minutes)
+	}
+	return Roughly(d)
 }
 
 func span(d time.Duration) string {
@@ -114,6 +123,15 @@ func toneOf(state storage.State) Tone {
 	return neutral
 }
 
+// reasonLabel names a reason. robots.txt is the first request to any site, so
+// its failure is the site's, and has nothing to do with rules for robots.
+func reasonLabel(reason filters.Reason) string {
+	if reason == filters.RobotsUnreachable {
+		return "site unreachable"
+	}
+	return string(reason)
+}
+
 // meaningOf explains a reason, with what can be done about it.
 func meaningOf(reason filters.Reason) string {
 	return map[filters.Reason]string{
@@ -124,7 +142,7 @@ func meaningOf(reason filters.Reason) string {
 		filters.Trap:              "It looks like one of an endless series, by its address or because such pages brought nothing new.",
 		filters.PrivateAddress:    "It is a private address. Name it on the command line, or use --allow-private.",
 		filters.RobotsDisallow:    "The site's robots.txt forbids it.",
-		filters.RobotsUnreachable: "The site's robots.txt could not be read, which forbids everything for now.",
+		filters.RobotsUnreachable: "The site seems to be down, or the address is wrong: even its robots.txt could not be fetched. Try again later.",
 		filters.HostPaused:        "Its host is being given a rest. It is fetched when the pause ends.",
 		filters.Timeout:           "The server did not answer in time. A longer --timeout may help.",
 		filters.Network:           "The server could not be reached. Check the address, or try again later.",

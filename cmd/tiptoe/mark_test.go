@@ -1,0 +1,25 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/tiptoe/tiptoe/internal/report"
+	"github.com/tiptoe/tiptoe/internal/testweb"
+)
+
+func TestMarks(t *testing.T) {
+	l := newLab(t)
+	l.run("ingest", l.file("saved", testweb.RSS("", testweb.Post("1"), testweb.Post("2"), testweb.Post("3"))), "--feed", "example.test")
+	seqs := func(flag string) (all []uint64) {
+		for _, item := range rows[report.Item](l, "items", "--after", "0", flag) {
+			all = append(all, item.Seq)
+		}
+		return all
+	}
+	l.run("mark", "read", "1", "2")
+	wantText(t, l.exits(exitFailed, "mark", "starred", "2", "9").stderr, "seq 9")
+	wantEqual(t, "unread", seqs("--unread"), []uint64{3})
+	wantEqual(t, "starred", seqs("--starred"), []uint64{2})
+	l.exits(exitUsage, "mark", "liked", "1")
+	l.exits(exitUsage, "mark", "read", "first")
+}
