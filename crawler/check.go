@@ -6,8 +6,8 @@ import (
 	"io"
 	"slices"
 
+	"github.com/tiptoe/tiptoe/crawler/document"
 	"github.com/tiptoe/tiptoe/crawler/internal/fetch"
-	"github.com/tiptoe/tiptoe/crawler/internal/page"
 	"github.com/tiptoe/tiptoe/crawler/internal/run"
 	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/storage"
@@ -27,6 +27,9 @@ type CheckReport struct {
 	Title string
 	// Text is a page's main text.
 	Text string
+	// Document is a page as it was read, and Content its main content.
+	Document *document.Document
+	Content  *document.Content
 	// Entries are a feed's items, in the document's order.
 	Entries []storage.Entry
 	// Links counts the links of a page, or the URLs of a sitemap.
@@ -63,7 +66,7 @@ func (c *Crawler) Check(ctx context.Context, address string) (CheckReport, error
 	if a.Robots != nil {
 		passed["robots"] = a.Robots.Check(filters.RequestTarget(a.URL)).Rule
 	}
-	return newReport(a.URL, &a.Outcome, "link", passed), nil
+	return withContent(ctx, newReport(a.URL, &a.Outcome, "link", passed), &a.Outcome)
 }
 
 // CheckFile takes a saved document through the gates that need no network.
@@ -80,7 +83,20 @@ func (c *Crawler) CheckFile(ctx context.Context, file io.Reader, base string) (C
 	if err != nil {
 		return CheckReport{}, err
 	}
-	return newReport(from.URL, outcome, "size", map[string]string{}), nil
+	return withContent(ctx, newReport(from.URL, outcome, "size", map[string]string{}), outcome)
+}
+
+// withContent adds to the report on a page what reading it gives.
+func withContent(ctx context.Context, report CheckReport, o *fetch.Outcome) (_ CheckReport, err error) {
+	if o.Page == nil {
+		return report, nil
+	}
+	if report.Document, err = document.Parse(ctx, o.Bytes, report.URL, o.Header.Get("Content-Type")); err != nil {
+		return CheckReport{}, err
+	}
+	report.Content = report.Document.Main()
+	report.Text = report.Content.Text()
+	return report, nil
 }
 
 // newReport lists the gates from firstGate on. passed holds remarks on them, by name.
@@ -97,7 +113,7 @@ func newReport(url string, o *fetch.Outcome, firstGate string, passed map[string
 	}
 	switch {
 	case o.Page != nil:
-		report.Title, report.Text, report.Links = o.Page.Title, o.Page.Text, len(o.Page.Links)
+		report.Title, report.Links = o.Page.Title, len(o.Page.Links)
 	case o.Feed != nil:
 		report.Title, report.Entries = o.Feed.Title, o.Feed.Entries
 	case o.Sitemap != nil:
@@ -106,12 +122,16 @@ func newReport(url string, o *fetch.Outcome, firstGate string, passed map[string
 	return report
 }
 
-// MainText returns the main text of a stored page, as Check and full text would.
+// MainText returns the main text of a stored page, as Check would.
+// Package [document] gives more: Markdown, metadata and selections.
 func MainText(stored storage.Page, body []byte) (string, error) {
-	text, _ := filters.DecodeText(body, stored.Header.Get("Content-Type"))
-	return page.MainText(text, stored.URL)
+	doc, err := document.Parse(context.Background(), body, stored.URL, stored.Header.Get("Content-Type"))
+	if err != nil {
+		return "", err
+	}
+	return doc.Main().Text(), nil
 }
 
 // PlainText returns all the text that a reader would see in HTML, such as an
 // item's content, with its paragraph breaks.
-func PlainText(markup string) string { return page.VisibleText([]byte(markup)) }
+func PlainText(markup string) string { return document.PlainText(markup) }

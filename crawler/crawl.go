@@ -48,6 +48,8 @@ type CrawlSummary struct {
 	Unchanged, Removed int
 	// ResumedRefresh says that the run went on with a refresh that was cut short.
 	ResumedRefresh bool
+	// OtherDocuments holds the kinds of document that were left out, since no seed asked for them.
+	OtherDocuments []string
 	// Subscribed holds the addresses of the feeds that Subscribe chose.
 	Subscribed []string
 	// Traps holds the families of addresses that were cut off, the one that lost most links first.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tiptoe/tiptoe/filters"
@@ -13,6 +14,13 @@ import (
 // there is none.
 type Article struct {
 	Text string `cbor:"1,keyasint,omitempty"`
+	// HTML is the same content with its structure. It is fetched markup, and must
+	// be sanitized before it is shown. Release 1 did not store it.
+	HTML string `cbor:"10,keyasint,omitempty"`
+	// Signals holds the page's use signals, a line for each.
+	Signals string `cbor:"11,keyasint,omitempty"`
+	// Selection is the one under which the page was read.
+	Selection Selection `cbor:"12,keyasint,omitzero"`
 	// Image is the page's og:image.
 	Image     string         `cbor:"2,keyasint,omitempty"`
 	Reason    filters.Reason `cbor:"3,keyasint,omitempty"`
@@ -23,6 +31,18 @@ type Article struct {
 	// page gives as its own. They are set only if there is Text.
 	URL       string `cbor:"7,keyasint,omitempty"`
 	Canonical string `cbor:"8,keyasint,omitempty"`
+}
+
+// UseSignals returns the lines of Signals.
+func (a Article) UseSignals() []string {
+	return strings.FieldsFunc(a.Signals, func(r rune) bool { return r == '\n' })
+}
+
+// A Selection holds the CSS selectors of the part of a page to take, and of the
+// parts to leave out. The zero value takes its main content.
+type Selection struct {
+	Select string `cbor:"1,keyasint,omitempty"`
+	Drop   string `cbor:"2,keyasint,omitempty"`
 }
 
 // articleWaits returns the waits between the tries of an article whose server is failing.
@@ -51,7 +71,8 @@ func (tx *Tx) PutArticle(seq uint64, article Article) {
 	default:
 		tx.delete(wantedTextBucket, key)
 	}
-	if item.Article == article {
+	// A fetch that fails does not cost an item the text that it has.
+	if item.Article == article || article.Text == "" && item.Article.Text != "" {
 		return
 	}
 	known := tx.identity(item.FeedID, seq)
@@ -67,10 +88,13 @@ func isTryDue(wish []byte, now time.Time) bool {
 	return wait <= 0 || wait > slices.Max(articleWaits())
 }
 
-// RetryArticles makes a feed's items want their full text again, if fetching it failed.
+// RetryArticles makes a feed's items want their full text again, if fetching it
+// failed, or if it was read under another selection than the feed now has.
 func (tx *Tx) RetryArticles(feed FeedID) {
+	settings, _ := tx.feed(feed)
 	for _, known := range tx.identities(feed) {
-		if item, ok := tx.Item(known.seq); ok && item.Article.Reason != "" && item.Article.Text == "" {
+		item, _ := tx.Item(known.seq)
+		if a := item.Article; a.Text == "" && a.Reason != "" || a.Text != "" && a.Selection != settings.Article {
 			tx.putRaw(wantedTextBucket, numberKey(item.Seq), numberKey(0))
 		}
 	}

@@ -62,7 +62,7 @@ func (tx *Tx) UndoAdoption(feed Feed) Feed {
 func (f *Feed) inherit(other Feed) {
 	f.ListEntry.Owns = f.ListEntry.Owns && (other.ListEntry.Owns || !other.Subscribed)
 	f.Subscribed = f.Subscribed || other.Subscribed
-	f.FullText = f.FullText || other.FullText
+	f.FullText, f.Article = f.FullText || other.FullText, cmp.Or(f.Article, other.Article)
 	f.LoadMedia = f.LoadMedia || other.LoadMedia
 	f.Name = cmp.Or(f.Name, other.Name)
 	f.Color = cmp.Or(f.Color, other.Color)

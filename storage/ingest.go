@@ -88,6 +88,9 @@ func (tx *Tx) updateItem(feed FeedID, known *identity, entry Entry, f match.Fing
 	tx.unlistItem(item, &before)
 	if revised = match.IsRevision(item.forMatch(), entry.forMatch()); revised {
 		tx.revise(&item)
+		if (item.Article.Text != "" || !item.Article.FetchedAt.IsZero()) && entry.Link != "" {
+			tx.putRaw(wantedTextBucket, numberKey(item.Seq), numberKey(0))
+		}
 	}
 	if isOtherPicture(item.Image, entry.Image) {
 		tx.delete(thumbnailBucket, numberKey(item.Seq))

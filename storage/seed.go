@@ -23,6 +23,8 @@ type Seed struct {
 	NoSitemaps bool     `cbor:"6,keyasint,omitempty"`
 	// NoTraps follows links even where pages keep bringing nothing new.
 	NoTraps bool `cbor:"15,keyasint,omitempty"`
+	// Documents names the kinds of file to store besides HTML: "text" and "pdf".
+	Documents []string `cbor:"80,keyasint,omitempty"`
 	// Network records how the seed was last crawled, for whoever resumes it.
 	Network NetworkSettings `cbor:"7,keyasint,omitzero"`
 	// Untrusted says that the address did not come from the user, as with a web form. It may then not be private.

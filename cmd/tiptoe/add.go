@@ -34,7 +34,8 @@ address that has none of these is not kept, unless its server is merely down.`,
 	flags.BoolVar(&options.Sync, "sync", false, "also unsubscribe from what is not listed")
 	flags.BoolVar(&common.IgnoreRobots, "ignore-robots", false, "fetch the feeds at these addresses whatever robots.txt says")
 	flags.BoolVar(&common.UndoMove, "undo-move", false, "take a feed that was found again on its site back to its earlier address")
-	flags.StringVar(&common.Follow.Select, "select", "", "follow the page itself; `CSS` names the entries of its list, or the text to --watch")
+	flags.StringVar(&common.Follow.Select, "select", "", "follow the page itself; `CSS` names the entries of its list, or the text to --watch; with --full-text, it names the content of each article")
+	flags.StringVar(&common.Article.Drop, "drop", "", "with --full-text, leave the elements that match `CSS` out of each article")
 	flags.BoolVar(&watch, "watch", false, "make an item of each change in the page's main text")
 	command.MarkFlagsMutuallyExclusive("backfill", "no-fetch")
 	command.MarkFlagsMutuallyExclusive("watch", "backfill")
@@ -53,10 +54,15 @@ address that has none of these is not kept, unless its server is merely down.`,
 		if common.Name != "" && len(in.entries)+len(in.remote) > 1 {
 			return usagef("--name is for one address; a list gives a name after each")
 		}
-		if err := (document.Selection{Select: common.Follow.Select}).Check(); err != nil {
-			return usageError{err}
+		if err := checkSelection(document.Selection{Select: common.Follow.Select, Drop: common.Article.Drop}); err != nil {
+			return err
 		}
-		override(flags.Changed("select"), &common.Follow.Mode, storage.FollowList)
+		if common.FullText {
+			common.Article.Select, common.Follow.Select = common.Follow.Select, ""
+		} else if flags.Changed("drop") {
+			return usagef("--drop leaves parts out of each article, so it needs --full-text")
+		}
+		override(common.Follow.Select != "", &common.Follow.Mode, storage.FollowList)
 		override(watch, &common.Follow.Mode, storage.FollowChanges)
 		ctx := command.Context()
 		return a.fetchFeeds(command, network, func(c service.Client) error {
@@ -71,6 +77,7 @@ address that has none of these is not kept, unless its server is merely down.`,
 				s.Name, s.Tags = cmp.Or(common.Name, s.Name), append(s.Tags, common.Tags...)
 				s.FullText, s.IgnoreRobots, s.Follow = s.FullText || common.FullText, common.IgnoreRobots, cmp.Or(common.Follow, s.Follow)
 				s.UndoMove = common.UndoMove
+				s.Article = common.Article
 				options.Subscriptions = append(options.Subscriptions, s)
 			}
 			display := a.newPollDisplay(addHeadlines)

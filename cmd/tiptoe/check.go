@@ -20,7 +20,8 @@ import (
 )
 
 func (a *app) checkCommand() *cobra.Command {
-	var base, selector string
+	var base string
+	var selection document.Selection
 	var asFeed bool
 	command := &cobra.Command{
 		Use:     "check URL|FILE",
@@ -30,7 +31,10 @@ func (a *app) checkCommand() *cobra.Command {
 	}
 	command.Flags().StringVar(&base, "base", "", "the `URL` from which a file was saved")
 	command.Flags().BoolVar(&asFeed, "as-feed", false, "show the items that following the page's list would give")
-	command.Flags().StringVar(&selector, "select", "", "name the entries of the list by `CSS`; implies --as-feed")
+	addSelectionFlags(command, &selection)
+	command.Flags().Lookup("select").Usage += ", or with --as-feed as the entries"
+	command.MarkFlagsMutuallyExclusive("as-feed", "all")
+	command.MarkFlagsMutuallyExclusive("as-feed", "drop")
 	network := addNetworkFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		config, err := network.config()
@@ -38,17 +42,22 @@ func (a *app) checkCommand() *cobra.Command {
 			return err
 		}
 		var list *crawler.ListOptions
-		if asFeed || selector != "" {
-			list = &crawler.ListOptions{Select: selector}
+		if asFeed {
+			list = &crawler.ListOptions{Select: selection.Select}
 		}
-		if err := (document.Selection{Select: selector}).Check(); err != nil {
-			return usageError{err}
+		if err := checkSelection(selection); err != nil {
+			return err
 		}
 		var result crawler.CheckReport
 		err = withCrawler(nil, config, func(c *crawler.Crawler) (err error) {
 			result, err = a.check(command, c, args[0], base, list)
 			return err
 		})
+		if err == nil && result.Document != nil && (selection != document.Selection{} || result.Content.Warning() != "" || result.Text == "") {
+			if result.Content, err = a.contentOf(result.Document, selection); err == nil {
+				result.Text = result.Content.Text()
+			}
+		}
 		if err == nil {
 			err = a.printCheck(result)
 		}

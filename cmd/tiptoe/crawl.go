@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"net"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/crawler/document"
 	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/internal/report"
 	"github.com/tiptoe/tiptoe/internal/service"
@@ -53,6 +55,7 @@ with this command's settings.`,
 	flags.StringArrayVar(&f.reach.Exclude, "exclude", nil, "skip the URLs that match `RE` (repeatable)")
 	flags.BoolVar(&f.reach.NoSitemaps, "no-sitemaps", false, "do not read sitemaps")
 	flags.BoolVar(&f.reach.NoTraps, "no-traps", false, "follow links even where pages keep bringing nothing new")
+	flags.StringSliceVar(&f.reach.Documents, "documents", nil, "also store these `KINDS` of document: "+strings.Join(document.Kinds(), ", "))
 	flags.BoolVar(&f.options.Refresh, "refresh", false, "revisit every known page, with its validators")
 	flags.BoolVar(&f.options.ConfirmRemovals, "confirm-removals", false, "remove the pages that answer 404, even if they are most of their site")
 	flags.BoolVar(&f.options.Subscribe, "subscribe", false, "also subscribe to each seed's main feed")
@@ -73,6 +76,12 @@ func (a *app) crawl(command *cobra.Command, args []string, f *crawlFlags) error 
 		f.reach.Depth = &f.depth
 	}
 	if _, err := filters.NewScope(f.reach.Scope, f.reach.Include, f.reach.Exclude); err != nil {
+		return usageError{err}
+	}
+	for i, kind := range f.reach.Documents {
+		f.reach.Documents[i] = strings.ToLower(strings.TrimSpace(kind))
+	}
+	if err := document.CheckKinds(f.reach.Documents); err != nil {
 		return usageError{err}
 	}
 	if _, err := f.network.config(); err != nil {
@@ -144,6 +153,7 @@ func (f *crawlFlags) resume(command *cobra.Command, c service.Client) error {
 		override(changed("depth"), &seed.Depth, f.reach.Depth)
 		override(changed("include"), &seed.Include, f.reach.Include)
 		override(changed("exclude"), &seed.Exclude, f.reach.Exclude)
+		override(changed("documents"), &seed.Documents, f.reach.Documents)
 		override(changed("no-sitemaps"), &seed.NoSitemaps, f.reach.NoSitemaps)
 		override(changed("no-traps"), &seed.NoTraps, f.reach.NoTraps)
 		f.options.Seeds = append(f.options.Seeds, seed)

@@ -70,6 +70,9 @@ func (a *app) printCrawlSummary(s crawler.CrawlSummary, paused []storage.Host) {
 		a.console.Note("Subscribed to %s", feed)
 	}
 	a.printProblems("Left out:", s.Run)
+	if len(s.OtherDocuments) > 0 {
+		a.console.Note("Some links lead to other documents, which --documents %s would store.", strings.Join(s.OtherDocuments, ","))
+	}
 	a.printTraps(s.Traps)
 
 	named := 0

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/tiptoe/tiptoe/crawler/document"
 	"github.com/tiptoe/tiptoe/internal/export"
 	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
@@ -26,14 +27,19 @@ type exportFormat struct {
 	write  func(*exportJob) error
 }
 
-func exportFormatNamed(name string) (format exportFormat, ok bool) {
+// exportFormatNamed returns a format. ofItems chooses between the two forms of markdown.
+func exportFormatNamed(name string, ofItems bool) (format exportFormat, ok bool) {
 	itemFlags := []string{"feed", "tag", "match", "since", "limit", "unread", "starred", "unique", "revisions", "after", "new"}
 	pageFlags := []string{"host", "new"}
+	if name == "markdown" && ofItems {
+		itemFlags = slices.DeleteFunc(itemFlags, func(flag string) bool { return flag == "revisions" }) // They would share a file.
+		return exportFormat{noun: "item", flags: append([]string{"items"}, itemFlags...), write: (*exportJob).itemMarkdown}, true
+	}
 	format, ok = map[string]exportFormat{
 		"csv":      {noun: "item", flags: itemFlags, write: (*exportJob).csv},
 		"atom":     {noun: "item", flags: append([]string{"title"}, itemFlags...), write: (*exportJob).atom},
 		"opml":     {noun: "subscription", flags: []string{"title", "tag"}, write: (*exportJob).opml},
-		"markdown": {noun: "page", flags: pageFlags, write: (*exportJob).markdown},
+		"markdown": {noun: "page", flags: append([]string{"items", "all", "select", "drop"}, pageFlags...), write: (*exportJob).markdown},
 		"warc":     {noun: "page", flags: pageFlags, write: (*exportJob).warc, binary: true},
 	}[name]
 	return format, ok
@@ -42,11 +48,13 @@ func exportFormatNamed(name string) (format exportFormat, ok bool) {
 // An exportJob is one run of export.
 type exportJob struct {
 	*app
-	command *cobra.Command
-	items   *itemFilter
-	pages   *pageFilter
-	title   string
-	out     *exportOutput
+	command   *cobra.Command
+	items     *itemFilter
+	pages     *pageFilter
+	title     string
+	ofItems   bool
+	selection document.Selection
+	out       *exportOutput
 }
 
 func (a *app) exportCommand() *cobra.Command {
@@ -58,7 +66,8 @@ func (a *app) exportCommand() *cobra.Command {
   csv        items, as a table            the filters of items
   atom       items, merged into one feed  the filters of items
   opml       subscriptions                --tag
-  markdown   pages, a file for each       --host, --new
+  markdown   pages, a file for each       --host, --new, --all, --select, --drop
+             items, with --items          the filters of items
   warc       pages, as they were served   --host, --new
 
 DEST is a path, github://OWNER/REPO/PATH, s3://BUCKET/KEY or the URL of a Tencent
@@ -74,9 +83,14 @@ would change.`,
 	flags := command.Flags()
 	flags.Lookup("new").Usage = "only the items or pages that the cursor `NAME` has not had, which then moves"
 	flags.StringVar(&job.title, "title", "tiptoe", "the `TITLE` of an Atom feed or an OPML list")
+	flags.BoolVar(&job.ofItems, "items", false, "write items as Markdown, and not pages")
+	addSelectionFlags(command, &job.selection)
 	dest := flags.StringP("output", "o", "-", "write to `DEST`, where - is standard output")
 	command.RunE = func(_ *cobra.Command, args []string) (err error) {
-		format, _ := exportFormatNamed(args[0])
+		if err := checkSelection(job.selection); err != nil {
+			return err
+		}
+		format, _ := exportFormatNamed(args[0], job.ofItems)
 		if job.out, err = a.openExportOutput(*dest, format); err != nil {
 			return err
 		}
@@ -97,7 +111,8 @@ would change.`,
 // checkExportFlags runs before flags are filled in from the environment, where
 // a variable may be meant for another command.
 func checkExportFlags(command *cobra.Command, args []string) (err error) {
-	format, ok := exportFormatNamed(args[0])
+	ofItems, _ := command.Flags().GetBool("items") // The flag exists.
+	format, ok := exportFormatNamed(args[0], ofItems)
 	if !ok {
 		return usagef("unknown format %q: use %s", args[0], exportFormatNames)
 	}
@@ -110,7 +125,7 @@ func checkExportFlags(command *cobra.Command, args []string) (err error) {
 }
 
 func (j *exportJob) exporter(c service.Client) export.Exporter {
-	return export.Exporter{Store: service.NewStore(j.command.Context(), c), Progress: func() { j.out.done.Add(1) }}
+	return export.Exporter{Store: service.NewStore(j.command.Context(), c), Progress: func() { j.out.done.Add(1) }, Selection: j.selection, Warn: j.warnOfPage}
 }
 
 // write replaces the output. It is called while a cursor is still unsaved.
@@ -149,9 +164,20 @@ func (j *exportJob) warc() error {
 func (j *exportJob) markdown() error {
 	return j.withPages(true, func(c service.Client, changes export.Changes) error {
 		if j.out.dest == nil {
-			return j.write(func(w io.Writer) error { return j.exporter(c).MarkdownStream(w, changes) })
+			return j.write(func(w io.Writer) error { return j.exporter(c).MarkdownStream(j.command.Context(), w, changes) })
 		}
 		files, err := j.exporter(c).MarkdownFolder(j.command.Context(), *j.out.dest, changes)
+		j.out.summarizeFolder(files)
+		return err
+	})
+}
+
+func (j *exportJob) itemMarkdown() error {
+	return j.withItems(j.command, j.items, func(c service.Client, items export.Items) error {
+		if j.out.dest == nil {
+			return j.write(func(w io.Writer) error { return j.exporter(c).ItemStream(w, items) })
+		}
+		files, err := j.exporter(c).ItemFolder(j.command.Context(), *j.out.dest, items)
 		j.out.summarizeFolder(files)
 		return err
 	})

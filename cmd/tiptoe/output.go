@@ -12,6 +12,7 @@ import (
 
 	"github.com/tiptoe/tiptoe/internal/console"
 	"github.com/tiptoe/tiptoe/internal/deliver"
+	"github.com/tiptoe/tiptoe/internal/export"
 	"github.com/tiptoe/tiptoe/internal/report"
 	"github.com/tiptoe/tiptoe/internal/service"
 )
@@ -23,9 +24,50 @@ type listing[T, Record any] struct {
 	row      func(T) []string
 	// none is the note for people when there is nothing to list.
 	none string
+	// columns are those of CSV. They are needed only if Record is not a plain struct.
+	columns []string
+}
+
+func (a *app) addCSVFlag(command *cobra.Command) {
+	command.Flags().BoolVar(&a.csv, "csv", false, "print CSV, with the fields of --json as its columns")
+}
+
+func (l listing[T, Record]) printCSV(a *app, values iter.Seq2[T, error]) error {
+	if a.json {
+		return usagef("give --csv or --json, not both")
+	}
+	if l.columns == nil {
+		l.columns = export.ColumnsOf[Record]()
+	}
+	var table *export.Table
+	// The header waits for the first row, so that a query that fails prints nothing.
+	start := func() (err error) {
+		if table == nil {
+			table, err = export.NewTable(a.console, l.columns)
+		}
+		return err
+	}
+	for value, err := range values {
+		if err != nil {
+			return err
+		}
+		if err := start(); err != nil {
+			return err
+		}
+		if err := table.Record(l.record(value)); err != nil {
+			return err
+		}
+	}
+	if err := start(); err != nil {
+		return err
+	}
+	return table.Flush()
 }
 
 func (l listing[T, Record]) print(a *app, values iter.Seq2[T, error]) error {
+	if a.csv {
+		return l.printCSV(a, values)
+	}
 	out := bufio.NewWriterSize(a.console, 64<<10)
 	encoder, table, empty := report.NewEncoder(out), console.NewTable(out, l.headings...), true
 	table.Width = a.console.Width()

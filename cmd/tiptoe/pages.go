@@ -38,6 +38,7 @@ func (a *app) pagesCommand() *cobra.Command {
 	}
 	filter := addPageFilter(command)
 	addCursorFlag(command, &filter.cursor, "changes")
+	a.addCSVFlag(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		ctx := command.Context()
 		query, err := filter.query()

@@ -26,6 +26,7 @@ type app struct {
 
 	dbPath string
 	json   bool
+	csv    bool
 	// dbFlagged says that --db itself was given, and not its variable.
 	dbFlagged bool
 	// started says that the command line was accepted.
@@ -67,7 +68,7 @@ Every flag can also be set in the environment: --max-body as TIPTOE_MAX_BODY.`,
 	}
 	group("Crawl", a.crawlCommand(), a.demoCommand(), a.workerCommand())
 	group("Follow feeds", a.discoverCommand(), a.addCommand(), a.removeCommand(), a.pollCommand(), a.markCommand(), a.ingestCommand(), a.rulesCommand(), a.serveCommand())
-	group("Inspect", a.statsCommand(), a.urlsCommand(), a.whyCommand(), a.pagesCommand(), a.showCommand(),
+	group("Inspect", a.statsCommand(), a.urlsCommand(), a.whyCommand(), a.pagesCommand(), a.showCommand(), a.extractCommand(),
 		a.feedsCommand(), a.itemsCommand(), a.hostsCommand(), a.runsCommand(), a.searchCommand())
 	group("Publish", a.exportCommand(), a.blogrollCommand())
 	group("Test and maintain", a.checkCommand(), a.robotsCommand(), a.dbCommand())

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/crawler/document"
 	"github.com/tiptoe/tiptoe/internal/console"
 	"github.com/tiptoe/tiptoe/internal/export"
 	"github.com/tiptoe/tiptoe/internal/report"
@@ -23,6 +23,7 @@ import (
 // A view is one of the forms in which show prints a page or an item.
 type view struct {
 	raw, text, markdown, headers bool
+	selection                    document.Selection
 }
 
 func (a *app) showCommand() *cobra.Command {
@@ -30,7 +31,7 @@ func (a *app) showCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "show URL",
 		Short:   "Show one stored page or item",
-		Example: "  tiptoe show https://example.org/about\n  tiptoe show https://example.org/about --raw > about.html",
+		Example: "  tiptoe show https://example.org/about\n  tiptoe show https://example.org/about --raw > about.html\n  tiptoe show https://example.org/about --markdown --select article --drop .share",
 		Args:    takes(1, 1, "one URL"),
 		RunE:    a.inspect(func(ctx context.Context, c service.Client, args []string) error { return a.show(ctx, c, args[0], v) }),
 	}
@@ -38,11 +39,18 @@ func (a *app) showCommand() *cobra.Command {
 	command.Flags().BoolVar(&v.text, "text", false, "print only the main text")
 	command.Flags().BoolVar(&v.markdown, "markdown", false, "print the main content as Markdown, under front matter")
 	command.Flags().BoolVar(&v.headers, "headers", false, "print the response's status and headers")
+	addSelectionFlags(command, &v.selection)
 	command.MarkFlagsMutuallyExclusive("raw", "text", "markdown", "headers")
+	for _, name := range []string{"all", "select", "drop"} {
+		command.MarkFlagsMutuallyExclusive("raw", "headers", name)
+	}
 	return command
 }
 
 func (a *app) show(ctx context.Context, c service.Client, typed string, v view) error {
+	if err := checkSelection(v.selection); err != nil {
+		return err
+	}
 	shown, err := service.Get(ctx, c, service.Show{URL: typed})
 	switch {
 	case errors.Is(err, storage.ErrNotFound):
@@ -53,29 +61,34 @@ func (a *app) show(ctx context.Context, c service.Client, typed string, v view) 
 	case v.raw:
 		return a.printRaw(shown.Raw())
 	case shown.Item != nil:
-		return a.showItem(*shown.Item, v)
+		return a.showItem(ctx, *shown.Item, v)
 	}
-	return a.showPage(*shown.Page, shown.Body, v)
+	return a.showPage(ctx, *shown.Page, shown.Body, v)
 }
 
-func (a *app) showPage(page storage.Page, body []byte, v view) error {
+func (a *app) showPage(ctx context.Context, page storage.Page, body []byte, v view) error {
 	if v.headers {
 		return a.showHeaders(page)
 	}
-	if v.markdown {
-		return a.printMarkdown(export.PageMarkdown(page, body))
+	doc, err := export.Parse(ctx, page, body)
+	if err != nil {
+		return fmt.Errorf("%s: %w", page.URL, err)
 	}
-	text, err := crawler.MainText(page, body)
+	content, err := a.contentOf(doc, v.selection)
 	switch {
 	case err != nil:
 		return err
+	case v.markdown:
+		return a.printMarkdown(export.PageMarkdown(page, content))
 	case a.json:
-		return a.printJSON(report.OfShownPage(page, text))
+		return a.printJSON(report.OfShownPage(page, doc, content))
 	case v.text:
-		return a.printText(text)
+		return a.printText(content.Text())
 	}
-	return a.printDocument(text,
-		[2]string{"URL", page.URL}, [2]string{"Title", page.Title}, [2]string{"Fetched", console.When(page.FetchedAt)},
+	m := doc.Metadata()
+	return a.printDocument(content.Text(),
+		[2]string{"URL", page.URL}, [2]string{"Title", page.Title}, [2]string{"Authors", strings.Join(m.Authors, ", ")},
+		[2]string{"Published", m.Published}, [2]string{"Fetched", console.When(page.FetchedAt)},
 		[2]string{"Size", console.Size(page.Size)}, [2]string{"Signals", strings.Join(page.Signals, ", ")})
 }
 
@@ -95,7 +108,19 @@ func (a *app) showHeaders(page storage.Page) error {
 	return a.printText(strings.Join(lines, "\n"))
 }
 
-func (a *app) showItem(item storage.Item, v view) error {
+func (a *app) showItem(ctx context.Context, item storage.Item, v view) error {
+	if v.selection.Select != "" || v.selection.Drop != "" {
+		doc, err := document.Parse(ctx, []byte(export.ItemMarkup(item)), item.Link, "text/html; charset=utf-8")
+		if err != nil {
+			return err
+		}
+		v.selection.All = true // An item has no menus.
+		content, err := a.contentOf(doc, v.selection)
+		if err != nil {
+			return err
+		}
+		item.Content, item.Summary, item.Article.HTML, item.Article.Text = content.HTML(), "", content.HTML(), content.Text()
+	}
 	switch {
 	case v.headers:
 		return fmt.Errorf("%s is stored as a feed's item, which has no headers", item.Link)
@@ -104,13 +129,14 @@ func (a *app) showItem(item storage.Item, v view) error {
 	case a.json:
 		return a.printJSON(report.OfItem(item))
 	}
-	text := cmp.Or(item.Article.Text, crawler.PlainText(cmp.Or(item.Content, item.Summary)))
+	text := cmp.Or(item.Article.Text, document.PlainText(cmp.Or(item.Content, item.Summary)))
 	if v.text {
 		return a.printText(text)
 	}
 	return a.printDocument(text,
 		[2]string{"Link", item.Link}, [2]string{"Title", item.Title}, [2]string{"Feed", item.Feed},
-		[2]string{"Date", console.When(item.Date)}, [2]string{"Authors", strings.Join(item.Authors, ", ")})
+		[2]string{"Date", console.When(item.Date)}, [2]string{"Authors", strings.Join(item.Authors, ", ")},
+		[2]string{"Signals", strings.Join(item.Article.UseSignals(), ", ")})
 }
 
 func (a *app) printDocument(text string, fields ...[2]string) error {
@@ -122,13 +148,13 @@ func (a *app) printText(text string) error {
 	return err
 }
 
-func (a *app) printMarkdown(document string) error {
+func (a *app) printMarkdown(text string) error {
 	if a.json {
 		return a.printJSON(struct {
 			Markdown string `json:"markdown"`
-		}{document})
+		}{text})
 	}
-	return a.printRaw([]byte(document))
+	return a.printRaw([]byte(text))
 }
 
 // printRaw prints exact bytes, except to a terminal, which they could take over.

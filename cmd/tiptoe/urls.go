@@ -36,5 +36,6 @@ func (a *app) urlsCommand() *cobra.Command {
 	command.Flags().Var(states, "state", "only this state: queued, page, feed, sitemap, redirect, skipped, rejected or failed")
 	command.Flags().Var(choice(&query.Reason, service.Reasons()...), "reason", "only this reason, such as robots-disallow")
 	command.Flags().StringVar(&query.Host, "host", "", "only this `HOST`")
+	a.addCSVFlag(command)
 	return command
 }

@@ -1,8 +1,8 @@
 package export
 
 import (
-	"encoding/csv"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -11,18 +11,14 @@ import (
 	"github.com/tiptoe/tiptoe/storage"
 )
 
-// CSV writes items as a table with a header. It starts with a byte order mark,
-// without which Excel takes UTF-8 for a legacy charset.
+// CSV writes items as a table with a header.
 func (e Exporter) CSV(w io.Writer, items Items) error {
-	if _, err := io.WriteString(w, "\ufeff"); err != nil {
-		return err
-	}
-	table := csv.NewWriter(w)
 	var row []string
 	for _, cell := range cellsOf(storage.Item{}) {
 		row = append(row, cell.column)
 	}
-	if err := table.Write(row); err != nil {
+	table, err := NewTable(w, slices.Clone(row))
+	if err != nil {
 		return err
 	}
 	for item, err := range items {
@@ -30,15 +26,14 @@ func (e Exporter) CSV(w io.Writer, items Items) error {
 			return err
 		}
 		for i, cell := range cellsOf(item) {
-			row[i] = inert(printable(cell.value))
+			row[i] = cell.value
 		}
-		if err := table.Write(row); err != nil {
+		if err := table.Row(row); err != nil {
 			return err
 		}
 		e.Progress()
 	}
-	table.Flush()
-	return table.Error()
+	return table.Flush()
 }
 
 type cell struct{ column, value string }

@@ -2,44 +2,73 @@ package export
 
 import (
 	"cmp"
+	"context"
 	"html"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/tiptoe/tiptoe/crawler"
-	"github.com/tiptoe/tiptoe/filters"
-	"github.com/tiptoe/tiptoe/internal/export/markdown"
+	"github.com/tiptoe/tiptoe/crawler/document"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
-// PageMarkdown returns a page's main content under its front matter.
-func PageMarkdown(page storage.Page, body []byte) string {
-	text, _ := filters.DecodeText(body, page.Header.Get("Content-Type"))
-	return document(markdown.FromPage(string(text), page.URL),
+// PageMarkdown returns a page's content under its front matter.
+func PageMarkdown(page storage.Page, content *document.Content) string {
+	return withFrontMatter(content.Markdown(),
 		field{"url", quoted(page.URL)}, field{"title", quoted(page.Title)},
 		field{dateKey, yamlTime(page.FetchedAt)}, field{"signals", quotedList(page.Signals)})
 }
 
 // ItemMarkdown returns the fullest text of an item under its front matter.
 func ItemMarkdown(item storage.Item) string {
-	return document(markdown.FromFragment(cmp.Or(bestMarkup(item), item.Summary), cmp.Or(item.Link, item.Feed)),
-		field{"url", quoted(item.Link)}, field{"title", quoted(item.Title)},
-		field{dateKey, yamlTime(item.Date)}, field{"feed", quoted(item.Feed)}, field{"authors", quotedList(item.Authors)})
+	fields := []field{
+		{"url", quoted(item.Link)}, {"title", quoted(item.Title)},
+		{dateKey, yamlTime(item.Date)}, {"feed", quoted(item.Feed)}, {"authors", quotedList(item.Authors)},
+	}
+	if signals := item.Article.UseSignals(); len(signals) > 0 {
+		fields = append(fields, field{"signals", quotedList(signals)})
+	}
+	return withFrontMatter(document.Fragment(ItemMarkup(item), cmp.Or(item.Link, item.Feed)).Markdown(), fields...)
+}
+
+// pageMarkdown returns the document for a page, which has no content if the page cannot be read.
+func (e Exporter) pageMarkdown(ctx context.Context, c capture) (string, error) {
+	if c.removed {
+		return removalMarkdown(c.Page), nil
+	}
+	doc, err := e.parse(ctx, c)
+	if doc == nil || err != nil {
+		return PageMarkdown(c.Page, document.Fragment("", "")), err
+	}
+	content, err := doc.Content(e.Selection)
+	if err != nil {
+		return "", err
+	}
+	if content.Warning() != "" {
+		e.Warn(c.URL, content.Warning())
+	}
+	return PageMarkdown(c.Page, content), nil
 }
 
 func removalMarkdown(page storage.Page) string {
-	return document("", field{"url", quoted(page.URL)}, field{"title", quoted(page.Title)}, field{"removed", "true"})
+	return withFrontMatter("", field{"url", quoted(page.URL)}, field{"title", quoted(page.Title)}, field{"removed", "true"})
 }
 
-// bestMarkup returns an item's content as HTML. The article's text has lost its
-// links and code, so it wins only where the feed gives clearly less.
+// ItemMarkup returns the fullest form of an item, as HTML.
+func ItemMarkup(item storage.Item) string { return cmp.Or(bestMarkup(item), item.Summary) }
+
+// bestMarkup returns an item's content or its article. A feed that gives nearly
+// all of the article's text is preferred, since nothing in it is guessed.
 func bestMarkup(item storage.Item) string {
-	text := item.Article.Text
-	if text == "" || len(crawler.PlainText(item.Content)) >= len(text)*4/5 {
+	article := item.Article
+	switch {
+	case article.Text == "" || len(document.PlainText(item.Content)) >= len(article.Text)*4/5:
 		return item.Content
+	case article.HTML != "":
+		return article.HTML
 	}
-	return "<p>" + strings.NewReplacer("\n\n", "</p><p>", "\n", "<br>").Replace(html.EscapeString(text)) + "</p>"
+	// Release 1 stored only the text.
+	return "<p>" + strings.NewReplacer("\n\n", "</p><p>", "\n", "<br>").Replace(html.EscapeString(article.Text)) + "</p>"
 }
 
 const dateKey = "date"
@@ -47,7 +76,7 @@ const dateKey = "date"
 // A field is one line of front matter. Its value is YAML.
 type field struct{ key, value string }
 
-func document(content string, fields ...field) string {
+func withFrontMatter(content string, fields ...field) string {
 	front := "---\n"
 	for _, f := range fields {
 		front += f.key + ": " + f.value + "\n"
@@ -61,8 +90,8 @@ func document(content string, fields ...field) string {
 // sameButForDate reports whether two documents differ in nothing but the date
 // in their front matter.
 func sameButForDate(a, b string) bool {
-	around := func(document string) [2]string {
-		before, rest, _ := strings.Cut(document, "\n"+dateKey+": ")
+	around := func(text string) [2]string {
+		before, rest, _ := strings.Cut(text, "\n"+dateKey+": ")
 		_, after, _ := strings.Cut(rest, "\n")
 		return [2]string{before, after}
 	}

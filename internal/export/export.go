@@ -16,6 +16,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/tiptoe/tiptoe/crawler/document"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -32,6 +33,11 @@ type Exporter struct {
 	FeedTitles bool
 	// Progress is called after each item, feed or page, and must be set.
 	Progress func()
+	// Selection is the part of each page that is written as Markdown.
+	Selection document.Selection
+	// Warn is called for a page that cannot be read as asked, and must be set
+	// for Markdown and Rows.
+	Warn func(url, problem string)
 }
 
 // AsAdded presents pages as the changes that would make them from nothing.
@@ -50,6 +56,7 @@ type capture struct {
 	storage.Page
 	body    []byte
 	removed bool
+	change  storage.ChangeKind
 }
 
 func (e Exporter) eachCapture(changes Changes, use func(capture) error) error {
@@ -62,6 +69,9 @@ func (e Exporter) eachCapture(changes Changes, use func(capture) error) error {
 			if c, err = e.load(change.Page); err != nil {
 				return fmt.Errorf("read the page %s: %w", change.Page.URL, err)
 			}
+		}
+		if c.change = change.Change; c.removed {
+			c.change = storage.PageRemoved
 		}
 		if err := use(c); err != nil {
 			return err

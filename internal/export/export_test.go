@@ -15,6 +15,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/tiptoe/tiptoe/crawler/document"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -148,8 +149,8 @@ func TestAtomIDOutlastsAnEdit(t *testing.T) {
 
 func TestFrontMatterIsYAMLWhateverTheTitle(t *testing.T) {
 	for _, title := range []string{awkward, "", "null", "1e3", "- x", "{a}", "*ref", "风雪 😀\u3000\ufeff\U000e0001", " x\t"} {
-		document := PageMarkdown(storage.Page{URL: "https://a.test/", Title: title, FetchedAt: noon(), Signals: []string{"noai", title}}, []byte("<p>text"))
-		front, content, _ := strings.Cut(strings.TrimPrefix(document, "---\n"), "\n---\n")
+		page := PageMarkdown(storage.Page{URL: "https://a.test/", Title: title, FetchedAt: noon(), Signals: []string{"noai", title}}, document.Fragment("<p>text", ""))
+		front, content, _ := strings.Cut(strings.TrimPrefix(page, "---\n"), "\n---\n")
 		var got struct {
 			URL, Title string
 			Date       time.Time
@@ -157,7 +158,7 @@ func TestFrontMatterIsYAMLWhateverTheTitle(t *testing.T) {
 		}
 		must(t, yaml.Unmarshal([]byte(front), &got))
 		if want := printable(title); got.Title != want || !got.Date.Equal(noon()) || !slices.Equal(got.Signals, []string{"noai", want}) || content != "\ntext\n" {
-			t.Errorf("%q reads back as %+v from:\n%s", title, got, document)
+			t.Errorf("%q reads back as %+v from:\n%s", title, got, page)
 		}
 	}
 }
@@ -184,7 +185,7 @@ func TestPagesThatChangeDuringAnExport(t *testing.T) {
 		must(t, db.Update(func(tx *storage.Tx) error { tx.RemovePage(storage.NewURLID(1, 3)); return nil }))
 	}
 	var out bytes.Buffer
-	must(t, e.MarkdownStream(&out, AsAdded(db.Pages(t.Context(), storage.PageQuery{}))))
+	must(t, e.MarkdownStream(t.Context(), &out, AsAdded(db.Pages(t.Context(), storage.PageQuery{}))))
 	if got := regexp.MustCompile(`old\d|new\d|removed`).FindAllString(out.String(), -1); !slices.Equal(got, []string{"old0", "new1", "removed"}) {
 		t.Errorf("got:\n%s", &out)
 	}

@@ -161,12 +161,3 @@ func OfStats(s storage.Stats) Stats {
 	}
 	return record
 }
-
-// ShownPage is the record of `show`, for a page.
-type ShownPage struct {
-	Page
-	Text *string `json:"text"`
-}
-
-// OfShownPage returns the record of a page with its main text.
-func OfShownPage(p storage.Page, text string) ShownPage { return ShownPage{OfPage(p), Null(text)} }

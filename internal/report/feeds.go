@@ -8,26 +8,28 @@ import (
 
 // Feed is the record of `feeds`.
 type Feed struct {
-	URL         string              `json:"url"`
-	Title       *string             `json:"title"`
-	Site        *string             `json:"site"`
-	Format      *string             `json:"format"`
-	Subscribed  bool                `json:"subscribed"`
-	Name        *string             `json:"name"`
-	Tags        []string            `json:"tags"`
-	Color       *string             `json:"color"`
-	Hidden      bool                `json:"hidden"`
-	FullText    bool                `json:"full_text"`
-	LoadMedia   bool                `json:"load_media"`
-	Select      *string             `json:"select"`
-	Items       int64               `json:"items"`
-	Unread      int64               `json:"unread"`
-	Status      *storage.PollStatus `json:"status"`
-	Reason      *filters.Reason     `json:"reason"`
-	Detail      *string             `json:"detail"`
-	LastPoll    *string             `json:"last_poll"`
-	LastSuccess *string             `json:"last_success"`
-	NextPoll    *string             `json:"next_poll"`
+	URL            string              `json:"url"`
+	Title          *string             `json:"title"`
+	Site           *string             `json:"site"`
+	Format         *string             `json:"format"`
+	Subscribed     bool                `json:"subscribed"`
+	Name           *string             `json:"name"`
+	Tags           []string            `json:"tags"`
+	Color          *string             `json:"color"`
+	Hidden         bool                `json:"hidden"`
+	FullText       bool                `json:"full_text"`
+	FullTextSelect *string             `json:"full_text_select"`
+	FullTextDrop   *string             `json:"full_text_drop"`
+	LoadMedia      bool                `json:"load_media"`
+	Select         *string             `json:"select"`
+	Items          int64               `json:"items"`
+	Unread         int64               `json:"unread"`
+	Status         *storage.PollStatus `json:"status"`
+	Reason         *filters.Reason     `json:"reason"`
+	Detail         *string             `json:"detail"`
+	LastPoll       *string             `json:"last_poll"`
+	LastSuccess    *string             `json:"last_success"`
+	NextPoll       *string             `json:"next_poll"`
 }
 
 // OfFeed returns a feed's record.
@@ -35,6 +37,7 @@ func OfFeed(f storage.Feed) Feed {
 	record := Feed{
 		URL: f.URL, Title: Null(f.Title), Site: Null(f.Site), Format: Null(f.Format),
 		Subscribed: f.Subscribed, Name: Null(f.Name), Tags: List(f.Tags), Color: Null(f.Color), Hidden: f.Hidden, FullText: f.FullText,
+		FullTextSelect: Null(f.Article.Select), FullTextDrop: Null(f.Article.Drop),
 		LoadMedia: f.LoadMedia, Select: Null(f.Follow.Select), Items: f.Items, Unread: f.Unread, Status: Null(f.Status), Reason: Null(f.Reason), Detail: Null(f.Detail),
 		LastPoll: Time(f.LastPoll), LastSuccess: Time(f.LastSuccess),
 	}
@@ -80,16 +83,17 @@ type Item struct {
 	Seq  uint64 `json:"seq"`
 	Feed string `json:"feed"`
 	Entry
-	Text      *string `json:"text"`
-	FirstSeen *string `json:"first_seen"`
-	Revision  int     `json:"revision"`
-	Read      bool    `json:"read"`
-	Starred   bool    `json:"starred"`
+	Text      *string  `json:"text"`
+	Signals   []string `json:"signals"`
+	FirstSeen *string  `json:"first_seen"`
+	Revision  int      `json:"revision"`
+	Read      bool     `json:"read"`
+	Starred   bool     `json:"starred"`
 }
 
 // OfItem returns an item's record.
 func OfItem(i storage.Item) Item {
-	return Item{i.Seq, i.Feed, ofEntry(i.Entry), Null(i.Article.Text), Time(i.FirstSeen), i.Revision, i.Read, i.Starred}
+	return Item{i.Seq, i.Feed, ofEntry(i.Entry), Null(i.Article.Text), List(i.Article.UseSignals()), Time(i.FirstSeen), i.Revision, i.Read, i.Starred}
 }
 
 // Poll is the record of `poll`, `add` and `ingest`.
@@ -133,8 +137,8 @@ type Check struct {
 	Detail *string         `json:"detail"`
 	Gates  []Gate          `json:"gates"`
 	Title  *string         `json:"title"`
-	Text   *string         `json:"text"`
-	Items  []Entry         `json:"items"`
+	Reading
+	Items []Entry `json:"items"`
 	// Select is the selector of the list that --as-feed read.
 	Select string `json:"select,omitempty"`
 }
@@ -151,6 +155,6 @@ func OfCheck(r crawler.CheckReport) Check {
 	return Check{
 		OK: r.Reason == "", URL: Null(r.URL), Kind: Null(r.Kind), Reason: Null(r.Reason), Detail: Null(r.Detail),
 		Gates: each(r.Gates, func(v crawler.GateVerdict) Gate { return Gate{v.Gate, v.Passed, Null(v.Detail)} }),
-		Title: Null(r.Title), Text: Null(r.Text), Items: each(r.Entries, ofEntry), Select: r.Select,
+		Title: Null(r.Title), Reading: OfReading(r.Document, r.Content), Items: each(r.Entries, ofEntry), Select: r.Select,
 	}
 }

@@ -1,12 +1,13 @@
 package search
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 
-	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/crawler/document"
 	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/storage"
 )
@@ -61,7 +62,7 @@ func itemRecord(item storage.Item) record {
 		id: recordID(Items, item.Seq), url: item.Link, title: item.Title,
 		labels: []string{kindLabel(Items), hostLabel(filters.Host(item.Link)), feedLabel(item.FeedID)},
 		text: func() string {
-			return clip(joinDistinct(item.Article.Text, crawler.PlainText(item.Content), crawler.PlainText(item.Summary)))
+			return clip(joinDistinct(item.Article.Text, document.PlainText(item.Content), document.PlainText(item.Summary)))
 		},
 	}
 }
@@ -76,8 +77,12 @@ func pageRecord(source Source, page storage.Page) (record, error) {
 		id: recordID(Pages, uint64(page.ID)), url: page.URL, title: page.Title,
 		labels: []string{kindLabel(Pages), hostLabel(filters.Host(page.URL))},
 		text: func() string {
-			markup, _ := filters.DecodeText(body, page.Header.Get("Content-Type"))
-			return clip(crawler.PlainText(string(markup)))
+			// Reading a body is bounded in time, and an index must not hold half of one.
+			doc, err := document.Parse(context.Background(), body, page.URL, page.Header.Get("Content-Type"))
+			if err != nil {
+				return "" // Its title and address are still found.
+			}
+			return clip(doc.All().Text())
 		},
 	}, nil
 }

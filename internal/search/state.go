@@ -10,7 +10,7 @@ import (
 )
 
 // layout rises with any change to what is indexed, or to how text becomes terms.
-const layout = 1
+const layout = 2
 
 // A state says what an index holds. It is committed with each batch.
 type state struct {

@@ -91,7 +91,7 @@ func outcomeArrivesWhole(t *testing.T, open seam) {
 		Page: &fetch.Page{
 			Page:    page.Page{Title: "T", Links: []page.Link{{URL: "http://a.test/x", NoFollow: true}}, Published: date},
 			Charset: "utf-8", Directives: politeness.Directives{NoIndex: true, Signals: []string{"noai"}},
-			Body: new(storage.Compressor).Compress([]byte("<html>")), Anchors: []page.FeedLink{{URL: "http://a.test/feed"}}, Text: "text",
+			Body: new(storage.Compressor).Compress([]byte("<html>")), Anchors: []page.FeedLink{{URL: "http://a.test/feed"}},
 		},
 		Feed:    &feed.Feed{Title: "F", TTL: time.Hour, Entries: []storage.Entry{{ID: "1", Published: date, Enclosures: []storage.Enclosure{{Length: 7}}}}},
 		Sitemap: &sitemap.Sitemap{Index: true, Entries: []sitemap.Entry{{URL: "http://a.test/y", LastMod: farDate}, {URL: "http://a.test/z"}}},

@@ -37,6 +37,7 @@ type Summary struct {
 	Queued             int
 	Unchanged, Removed int
 	ResumedRefresh     bool
+	OtherDocuments     []string
 	Subscribed         []string
 	Traps              []CutShape
 	Kept               []Missing
@@ -185,6 +186,7 @@ func (c *Crawl) step(change func(*batch)) {
 		c.signal()
 		return
 	}
+	c.summary.OtherDocuments = withLeftOut(c.summary.OtherDocuments, b.records)
 	// Submitting under the lock keeps each log free of gaps, whenever the process dies.
 	c.output.submit(b)
 	c.queue.Share(b.records)

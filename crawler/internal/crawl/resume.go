@@ -52,7 +52,7 @@ func (l *links) stateOf(u storage.URL) urlqueue.State {
 	fetched := u.State != storage.StateQueued && u.State != storage.StateSkipped && u.State != storage.StateFailed
 	rejectedSeed := u.State == storage.StateRejected && u.Reason != filters.NoIndex && l.scope.IsSeed(u.URL)
 	switch {
-	case fetched && !rejectedSeed && !l.refresh.wants(u):
+	case fetched && !rejectedSeed && !l.nowWantsDocument(u) && !l.refresh.wants(u):
 		return doneState(u)
 	case l.belongs(u) && !l.traps.staysCut(u):
 		return urlqueue.Waiting

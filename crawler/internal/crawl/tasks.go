@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tiptoe/tiptoe/crawler/internal/fetch"
+	"github.com/tiptoe/tiptoe/crawler/internal/formats"
 	"github.com/tiptoe/tiptoe/crawler/internal/frontier"
 	"github.com/tiptoe/tiptoe/crawler/internal/poll"
 	"github.com/tiptoe/tiptoe/crawler/internal/redirect"
@@ -95,9 +96,10 @@ func (c *Crawl) addIfAllowed(r *request, task frontier.Task) error {
 func (c *Crawl) task(b *batch, r *request) frontier.Task {
 	u := r.record
 	failed := u.State == storage.StateFailed || u.Reason == filters.HostPaused
-	rules := c.rules.of(c.settingsFor(b, u).Network)
+	seed := c.settingsFor(b, u)
+	rules := c.rules.of(seed.Network)
 	task := frontier.Task{
-		Request:        fetch.Request{URL: u.URL, Expect: u.Expect, Login: c.scope.Login(u.URL)},
+		Request:        fetch.Request{URL: u.URL, Expect: u.Expect, Login: c.scope.Login(u.URL), Documents: seed.Documents},
 		Rules:          rules,
 		Background:     true,
 		FailedBefore:   u.Attempts > 0 && failed && u.Reason != filters.RedirectLoop,
@@ -120,6 +122,10 @@ func (c *Crawl) task(b *batch, r *request) frontier.Task {
 			c.links.fail(err)
 		}
 		task.ETag, task.LastModified = page.Header.Get("ETag"), page.Header.Get("Last-Modified")
+		// A stored document stays one, even if this crawl does not ask for new ones.
+		if group := formats.GroupOf(page.URL, page.Header.Get("Content-Type")); group != "" {
+			task.Documents = append(slices.Clone(task.Documents), group)
+		}
 	}
 	if u.State == storage.StateFeed {
 		feed, _ := c.env.DB.Feed(u.URL) // Without it, the request is merely unconditional.

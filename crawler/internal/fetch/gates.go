@@ -38,7 +38,7 @@ func (o *Outcome) checkHeader(v *Visit, response *http.Response) bool {
 	}
 	contentType := o.Header.Get("Content-Type")
 	mayBeSitemap := v.Seed && (strings.Contains(contentType, "gzip") || strings.Contains(contentType, "gunzip"))
-	if v.routed() && v.Expect == "" && !mayBeSitemap && o.refuse(filters.CheckType(contentType)) {
+	if v.routed() && v.Expect == "" && !mayBeSitemap && !v.wantsType(contentType) && o.refuse(filters.CheckType(contentType)) {
 		return false
 	}
 	kind := v.Expect
@@ -145,6 +145,9 @@ func (o *Outcome) Sniff(v *Visit, head []byte) bool {
 	if o.Kind == filters.Page && v.Settings.Strict && !page.HasRoot(head) {
 		o.Kind = ""
 	}
+	if _, isDocument := v.documentFormat(o, head); isDocument && o.Kind == "" {
+		o.Kind = filters.Page
+	}
 	if o.Kind != "" {
 		return true
 	}
@@ -155,7 +158,7 @@ func (o *Outcome) Sniff(v *Visit, head []byte) bool {
 	if v.Expect == filters.Feed {
 		o.refuse(filters.NotAFeed, detail)
 	} else {
-		o.refuse(filters.NotADocument, detail)
+		o.refuse(filters.NotADocument, detail+v.documentHint(o, head))
 	}
 	return false
 }

@@ -41,8 +41,8 @@ func (f *Fetcher) Route(ctx context.Context, v *Visit, o *Outcome, body []byte) 
 	}()
 	switch o.Kind {
 	case filters.Page:
-		f.routePage(v, o, body)
-		if v.KeepBody {
+		f.routePage(ctx, v, o, body)
+		if v.KeepBody || v.Purpose == ToRead {
 			o.Bytes = bytes.Clone(body)
 		}
 	case filters.Feed:
@@ -64,9 +64,12 @@ func (f *Fetcher) WhileParsing(ctx context.Context, parse func()) error {
 	}
 }
 
-func (f *Fetcher) routePage(v *Visit, o *Outcome, body []byte) {
+func (f *Fetcher) routePage(ctx context.Context, v *Visit, o *Outcome, body []byte) {
 	token := politeness.ProductToken(v.Settings.UserAgent)
-	text, charset := filters.DecodeText(body, o.Header.Get("Content-Type"))
+	text, charset, ok := o.markup(ctx, v, body)
+	if !ok {
+		return
+	}
 	source := page.Source{URL: v.URL, Token: token, Charset: charset, Refresh: o.Header.Get("Refresh"), Lines: v.Lines}
 	p := &Page{Page: page.ParseFrom(text, source), Charset: charset}
 	// A check's noindex is not the owner's word on the page behind it.
@@ -105,11 +108,6 @@ func (f *Fetcher) routePage(v *Visit, o *Outcome, body []byte) {
 		}
 	case ToFindFeeds:
 		p.Links, p.Anchors = nil, page.FeedAnchors(text, v.URL)
-	case ToRead:
-		var err error
-		if p.Text, err = page.MainText(text, v.URL); err != nil && o.Reason == "" {
-			o.Detail = "no main text: " + err.Error()
-		}
 	}
 }
 

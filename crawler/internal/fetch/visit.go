@@ -35,7 +35,7 @@ const (
 	ToStore Purpose = iota
 	// ToFindFeeds routes the body, and looks through a page for feeds.
 	ToFindFeeds
-	// ToRead routes the body, and extracts a page's main text.
+	// ToRead routes the body, and returns a page's body too.
 	ToRead
 	// AsBytes returns the body as it is, whatever its type.
 	AsBytes
@@ -53,6 +53,8 @@ type Request struct {
 	Seed bool
 	// Lines asks for a page's Lines.
 	Lines bool
+	// Documents names the groups of formats that are taken as pages.
+	Documents []string
 	// MaxBody overrides the one in Settings.
 	MaxBody int64
 	// KeepBody also returns a page's body as it is.
@@ -150,8 +152,7 @@ type Page struct {
 	Directives politeness.Directives
 	// NotFound says that it is a "not found" notice, even if it was refused as noindex.
 	NotFound bool
-	// Body is set ToStore, Anchors ToFindFeeds, and Text ToRead.
+	// Body is set ToStore, and Anchors ToFindFeeds.
 	Body    storage.Body
 	Anchors []page.FeedLink
-	Text    string
 }

@@ -129,8 +129,5 @@ func FuzzAnyPage(f *testing.F) {
 		if len(FeedAnchors(text, site)) > maxAnchors || len(HeaderFeeds([]string{string(text)}, site)) > maxListed {
 			t.Fatal("too many feeds")
 		}
-		if main, _ := MainText(text, site); !utf8.ValidString(main) {
-			t.Fatalf("the main text is %q", main)
-		}
 	})
 }

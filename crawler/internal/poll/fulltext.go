@@ -1,13 +1,11 @@
 package poll
 
 import (
-	"cmp"
 	"context"
 	"iter"
 	"time"
 
 	"github.com/tiptoe/tiptoe/crawler/internal/run"
-	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -29,7 +27,8 @@ func (q *textQueue) fetchArticle(w *wantedArticle) (storage.Article, error) {
 		return storage.Article{}, err
 	}
 	for _, other := range others {
-		if other.FeedID != w.feed && (other.Article.Text != "" || q.hasFetched(other.Seq)) {
+		usable := other.Article.Text != "" && !w.revised || q.hasFetched(other.Seq)
+		if other.FeedID != w.feed && usable && (other.Article.Text == "" || other.Article.Selection == w.selection) {
 			return other.Article, nil
 		}
 	}
@@ -37,20 +36,5 @@ func (q *textQueue) fetchArticle(w *wantedArticle) (storage.Article, error) {
 	if err != nil {
 		return storage.Article{}, err
 	}
-	return articleOf(a, env.Now()), nil
-}
-
-func articleOf(a run.Answer, now time.Time) storage.Article {
-	article := storage.Article{Reason: a.Reason, Detail: a.Detail, Status: a.Status}
-	if a.Attempts > 0 && !wasNotSent(a) {
-		article.FetchedAt = now.Truncate(time.Second)
-	}
-	if a.Reason == "" {
-		if article.Text, article.Image = a.Page.Text, a.Page.Image; article.Text == "" {
-			article.Reason, article.Detail = filters.NotADocument, cmp.Or(a.Detail, "the page has no text")
-		} else {
-			article.URL, article.Canonical = a.URL, a.Page.Canonical
-		}
-	}
-	return article
+	return articleReader{env, w.from, w.selection}.read(q.ctx, a)
 }

@@ -128,7 +128,12 @@ func (s sitemapSource) fetchPages(ctx context.Context, f storage.Feed, pages []s
 		default:
 			entry.Title, entry.Summary, entry.Image = a.Page.Title, html.EscapeString(a.Page.Description), a.Page.Image
 			entry.Published, entry.Updated = a.Page.Published, listed.LastMod
-			fetched.entries, fetched.articles[entry.Link] = append(fetched.entries, entry), articleOf(a, s.env.Now())
+			fetched.entries = append(fetched.entries, entry)
+			if s.fullText || f.FullText {
+				if fetched.articles[entry.Link], err = (articleReader{s.env, run.AddressOf(f), f.Article}).read(ctx, a); err != nil {
+					return fetched, err
+				}
+			}
 		}
 	}
 	return fetched, nil

@@ -19,6 +19,7 @@ type Subscription struct {
 	Tags         []string
 	Hidden       *bool
 	FullText     bool
+	Article      storage.Selection
 	IgnoreRobots bool
 	Untrusted    bool
 	Follow       storage.Follow
@@ -88,7 +89,7 @@ func subscribe(tx *storage.Tx, s Subscription, address run.Address, mode subscri
 	feed.Subscribed, feed.Hidden = true, feed.Hidden && before.Subscribed
 	feed.ListEntry.Owns = feed.ListEntry.Owns && !mode.keepUnlisted
 	feed.Name, feed.Color = cmp.Or(s.Name, feed.Name), cmp.Or(s.Color, feed.Color)
-	feed.FullText = feed.FullText || s.FullText
+	feed.FullText, feed.Article = feed.FullText || s.FullText, cmp.Or(s.Article, feed.Article)
 	feed.IgnoreRobots = feed.IgnoreRobots || s.IgnoreRobots && feed.URL == address.URL
 	if s.Hidden != nil {
 		feed.Hidden = *s.Hidden

@@ -19,11 +19,19 @@ const articlesPerBatch = 32
 
 // A wantedArticle is one address, and the items of any feed that want its text.
 type wantedArticle struct {
-	url, link string
+	articleKey
+	link      string
 	feed      storage.FeedID
 	from      run.Address
 	items     []uint64
 	firstSeen time.Time
+	// revised says that an item has text already, which is out of date.
+	revised bool
+}
+
+type articleKey struct {
+	url       string
+	selection storage.Selection
 }
 
 // articleClaims holds the items whose articles some poll has taken on.
@@ -46,7 +54,7 @@ type textQueue struct {
 	claims *articleClaims
 	// waiting has an entry for each host that has a worker, and byURL holds the same articles.
 	waiting map[string][]*wantedArticle
-	byURL   map[string]*wantedArticle
+	byURL   map[articleKey]*wantedArticle
 	// taken holds the items that this poll has taken on, and whether their result is stored.
 	taken map[uint64]bool
 }
@@ -54,7 +62,7 @@ type textQueue struct {
 func (r *pollRun) newTextQueue(ctx context.Context, polled []storage.Feed) *textQueue {
 	q := &textQueue{
 		run: r, polled: polled, claims: &r.shared.articles,
-		waiting: map[string][]*wantedArticle{}, byURL: map[string]*wantedArticle{}, taken: map[uint64]bool{},
+		waiting: map[string][]*wantedArticle{}, byURL: map[articleKey]*wantedArticle{}, taken: map[uint64]bool{},
 	}
 	q.ctx, q.cancel = context.WithCancelCause(ctx)
 	return q
@@ -93,21 +101,21 @@ func (q *textQueue) finish(err error) error {
 
 // addLeftOver queues the articles that are due. A forced poll does not wait for the next try of its own feeds' articles.
 func (q *textQueue) addLeftOver(exceptHosts map[string]bool) error {
-	env, from, forced := q.run.env, map[storage.FeedID]run.Address{}, map[storage.FeedID]bool{}
+	env, feeds, forced := q.run.env, map[storage.FeedID]storage.Feed{}, map[storage.FeedID]bool{}
 	take := func(item storage.Item, err error) error {
 		if err != nil {
 			return err
 		}
-		if _, known := from[item.FeedID]; !known {
+		if _, known := feeds[item.FeedID]; !known {
 			feed, err := env.DB.Feed(item.Feed)
 			if err != nil && !errors.Is(err, storage.ErrNotFound) {
 				return err
 			}
-			from[item.FeedID] = run.AddressOf(feed)
+			feeds[item.FeedID] = feed
 			env.Trust(run.AddressOf(feed))
 		}
 		if url, _ := filters.Clean(item.Link); !exceptHosts[filters.Host(url)] {
-			q.add(item, from[item.FeedID])
+			q.add(item, feeds[item.FeedID])
 		}
 		return nil
 	}
@@ -137,12 +145,12 @@ func (q *textQueue) addLeftOver(exceptHosts map[string]bool) error {
 func (q *textQueue) addNew(result Result) {
 	if q.run.fullText || result.Feed.FullText {
 		for _, item := range result.New {
-			q.add(item, run.AddressOf(result.Feed))
+			q.add(item, result.Feed)
 		}
 	}
 }
 
-func (q *textQueue) add(item storage.Item, from run.Address) {
+func (q *textQueue) add(item storage.Item, feed storage.Feed) {
 	q.claims.mu.Lock()
 	defer q.claims.mu.Unlock()
 	if _, taken := q.taken[item.Seq]; taken || q.claims.items[item.Seq] {
@@ -154,16 +162,17 @@ func (q *textQueue) add(item storage.Item, from run.Address) {
 	}
 	q.taken[item.Seq], q.claims.items[item.Seq] = false, true
 	url, _ := filters.Clean(item.Link)
-	if w := q.byURL[url]; w != nil {
-		w.items = append(w.items, item.Seq)
+	key, revised := articleKey{url, feed.Article}, item.Article.Text != ""
+	if w := q.byURL[key]; w != nil {
+		w.items, w.revised = append(w.items, item.Seq), w.revised || revised
 		return
 	}
 	host := filters.Host(url)
 	if _, hasWorker := q.waiting[host]; !hasWorker {
 		q.workers.Go(func() { q.work(host) })
 	}
-	q.byURL[url] = &wantedArticle{url, item.Link, item.FeedID, from, []uint64{item.Seq}, item.FirstSeen}
-	q.waiting[host] = append(q.waiting[host], q.byURL[url])
+	q.byURL[key] = &wantedArticle{key, item.Link, item.FeedID, run.AddressOf(feed), []uint64{item.Seq}, item.FirstSeen, revised}
+	q.waiting[host] = append(q.waiting[host], q.byURL[key])
 }
 
 func (q *textQueue) hasFetched(seq uint64) bool {
@@ -201,7 +210,7 @@ func (q *textQueue) next(host string, done []*wantedArticle) []*wantedArticle {
 		delete(q.waiting, host)
 	}
 	for _, w := range batch {
-		delete(q.byURL, w.url)
+		delete(q.byURL, w.articleKey)
 	}
 	return batch
 }
@@ -213,7 +222,7 @@ func (q *textQueue) fetch(w *wantedArticle) error {
 	}
 	r := q.run
 	giveUp := article.FetchedAt.IsZero() && article.Reason != filters.HostPaused && r.env.Now().Sub(w.firstSeen) > maxArticleWait
-	r.env.Writer.Submit(writer.Change{Size: len(article.Text), Apply: func(tx *storage.Tx) {
+	r.env.Writer.Submit(writer.Change{Size: len(article.Text) + len(article.HTML), Apply: func(tx *storage.Tx) {
 		for _, seq := range w.items {
 			if tx.PutArticle(seq, article); giveUp {
 				tx.DropArticle(seq)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tiptoe/tiptoe/crawler/document"
 	"github.com/tiptoe/tiptoe/crawler/internal/page"
 )
 
@@ -74,7 +75,7 @@ func (v vendor) marks(url string, markup []byte) bool {
 	}
 	return slices.ContainsFunc(v.markup, func(mark string) bool {
 		// A page that shows the mark to its reader is about the check.
-		return bytes.Contains(markup, []byte(mark)) && !strings.Contains(page.VisibleText(markup), mark)
+		return bytes.Contains(markup, []byte(mark)) && !strings.Contains(document.PlainText(string(markup)), mark)
 	})
 }
 
@@ -84,7 +85,7 @@ func isBotCheck(p *page.Page, markup []byte) bool {
 	if !titled && !containsAny(strings.ToLower(p.Title+"\n"+p.Heading), checkPhrases) {
 		return false
 	}
-	text := strings.ToLower(page.VisibleText(markup))
+	text := strings.ToLower(document.PlainText(string(markup)))
 	active := containsAny(strings.ToLower(string(markup)), checkActions)
 	says := containsAny(text, checkPhrases)
 	return titled && says && (active || len(p.Links) == 0) || active && (says || containsAny(text, checkDemands))
@@ -101,6 +102,6 @@ func isConsentWall(p *page.Page, markup []byte) bool {
 		return false
 	}
 	lower := strings.ToLower(string(markup))
-	text := strings.ToLower(page.VisibleText(markup))
+	text := strings.ToLower(document.PlainText(string(markup)))
 	return strings.Contains(text, "cookie") && containsAny(lower, wallAnswers) && containsAny(lower, []string{"<form", "<button"})
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tiptoe/tiptoe/crawler/document"
 	"github.com/tiptoe/tiptoe/crawler/internal/page"
 	"github.com/tiptoe/tiptoe/filters"
 )
@@ -51,7 +52,7 @@ func NotFound(url string, p *page.Page, markup []byte) string {
 		return ""
 	}
 	prose := 0
-	for line := range strings.Lines(page.VisibleText(markup)) {
+	for line := range strings.Lines(document.PlainText(string(markup))) {
 		if len(line) >= proseLine {
 			prose += len(line)
 		}

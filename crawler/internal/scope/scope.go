@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tiptoe/tiptoe/crawler/internal/formats"
 	"github.com/tiptoe/tiptoe/crawler/internal/run"
 	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/storage"
@@ -71,9 +72,12 @@ func (s *Scope) groupFor(seed storage.Seed) (*group, error) {
 		other := g.settings
 		sameDepth := other.Depth == seed.Depth || other.Depth != nil && seed.Depth != nil && *other.Depth == *seed.Depth
 		if sameDepth && other.Scope == seed.Scope && other.NoSitemaps == seed.NoSitemaps && other.NoTraps == seed.NoTraps && other.Network == seed.Network &&
-			slices.Equal(other.Include, seed.Include) && slices.Equal(other.Exclude, seed.Exclude) {
+			slices.Equal(other.Include, seed.Include) && slices.Equal(other.Exclude, seed.Exclude) && slices.Equal(other.Documents, seed.Documents) {
 			return g, nil
 		}
+	}
+	if err := formats.Check(seed.Documents); err != nil {
+		return nil, err
 	}
 	area, err := filters.NewScope(seed.Scope, seed.Include, seed.Exclude)
 	if err != nil {
@@ -130,7 +134,21 @@ func (s *Scope) Check(u storage.URL) (reason filters.Reason, detail string) {
 	if reason, detail = filters.CheckTrap(u.URL, u.Hops); reason != "" {
 		return reason, detail
 	}
-	return filters.CheckExtension(u.URL)
+	if reason, detail = filters.CheckExtension(u.URL); reason != "" && s.WantsDocument(u, formats.GroupOf(u.URL, "")) {
+		return "", ""
+	}
+	return reason, detail
+}
+
+// WantsDocument reports whether a seed that reaches a URL asks for a group of documents.
+func (s *Scope) WantsDocument(u storage.URL, documents string) bool {
+	return slices.ContainsFunc(s.groups, func(g *group) bool {
+		if !slices.Contains(g.settings.Documents, documents) {
+			return false
+		}
+		reason, _ := g.check(u)
+		return reason == ""
+	})
 }
 
 // Admits reports whether Check passes a URL.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/internal/export"
 	"github.com/tiptoe/tiptoe/internal/report"
 	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/internal/web/request"
@@ -34,8 +34,13 @@ func (a api) show(w http.ResponseWriter, r *request.Request) error {
 	case shown.Item != nil:
 		return request.SendJSON(w, http.StatusOK, report.OfItem(*shown.Item))
 	}
-	text, _ := crawler.MainText(*shown.Page, shown.Body) // It is null if there is none.
-	return request.SendJSON(w, http.StatusOK, report.OfShownPage(*shown.Page, text))
+	doc, err := export.Parse(r.Context(), *shown.Page, shown.Body)
+	if err != nil {
+		record := report.OfShownPage(*shown.Page, nil, nil)
+		record.Warning = new(err.Error())
+		return request.SendJSON(w, http.StatusOK, record)
+	}
+	return request.SendJSON(w, http.StatusOK, report.OfShownPage(*shown.Page, doc, doc.Main()))
 }
 
 // sendInert sends fetched bytes in a way that no browser will render or run.

@@ -25,7 +25,7 @@ type articleHead struct {
 type articlePage struct {
 	articleHead
 	Thumbnail string
-	// Either Paragraphs holds the full text, or Markup what the feed gave.
+	// Paragraphs holds full text that was stored without its structure, and Markup any other.
 	Paragraphs []string
 	Markup     template.HTML
 	Cut        bool
@@ -87,9 +87,13 @@ func (s *site) article(w http.ResponseWriter, r *request.Request) (err error) {
 		}
 	}
 	remote := 0
-	if showFull {
+	switch structured := item.Article.HTML; {
+	case showFull && structured == "":
 		p.Paragraphs = view.Paragraphs(full)
-	} else {
+	case showFull:
+		p.Cut = len(structured) > view.MaxShown
+		p.Markup, remote = s.sanitizer.clean(structured[:min(len(structured), view.MaxShown)], item.Link, media)
+	default:
 		p.Markup, remote = s.sanitizer.clean(markup, item.Link, media)
 	}
 	if remote == 0 || !media {

@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/tiptoe/tiptoe/crawler/document/internal/normalize"
 )
 
 // FromTree returns the text of a tree, whether or not it is visible.
@@ -20,6 +22,10 @@ func FromTree(root *html.Node) string {
 func (w *writer) node(n *html.Node) {
 	if n.Type == html.TextNode {
 		w.text(n.Data)
+		return
+	}
+	if (n.DataAtom == atom.Sup || n.DataAtom == atom.Sub) && w.pre == 0 {
+		w.text(normalize.Script(n))
 		return
 	}
 	w.open(n.DataAtom)

@@ -1,0 +1,95 @@
+package formats
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"html"
+	"slices"
+	"strings"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	goldmarkhtml "github.com/yuin/goldmark/renderer/html"
+	"github.com/yuin/goldmark/text"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/tiptoe/tiptoe/filters"
+)
+
+func decode(body []byte, contentType string) string {
+	decoded, _ := filters.DecodeText(body, contentType)
+	return strings.ReplaceAll(string(decoded), "\r\n", "\n")
+}
+
+func htmlPage(title, body string) []byte {
+	return fmt.Appendf(nil, "<!doctype html><html><head><title>%s</title></head><body>%s</body></html>", html.EscapeString(title), body)
+}
+
+// firstLine stands in for a title.
+func firstLine(content string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(content), "\n")
+	return fmt.Sprintf("%.120s", line)
+}
+
+func textToHTML(_ context.Context, body []byte, contentType string) ([]byte, error) {
+	content := decode(body, contentType)
+	return htmlPage(firstLine(content), "<pre>\n"+html.EscapeString(content)+"</pre>"), nil
+}
+
+func markdownToHTML(ctx context.Context, body []byte, contentType string) ([]byte, error) {
+	title, content := cutFrontMatter(decode(body, contentType))
+	if isTangled(content) {
+		return textToHTML(ctx, body, contentType)
+	}
+	// Raw HTML stays, since the result is read like any fetched page.
+	converter := goldmark.New(goldmark.WithExtensions(extension.GFM, extension.Footnote), goldmark.WithRendererOptions(goldmarkhtml.WithUnsafe()))
+	source := []byte(content)
+	tree := converter.Parser().Parse(text.NewReader(source))
+	for n := tree.FirstChild(); n != nil && title == ""; n = n.NextSibling() {
+		if n.Kind() == ast.KindHeading {
+			title = string(n.Lines().Value(source))
+		}
+	}
+	if title == "" {
+		title = firstLine(content)
+	}
+	var markup bytes.Buffer
+	if err := converter.Renderer().Render(&markup, source, tree); err != nil {
+		return nil, err
+	}
+	return htmlPage(title, markup.String()), nil
+}
+
+// isTangled is true of Markdown that could take too long to parse. The parser's
+// time grows with the square of the marks in one paragraph.
+func isTangled(content string) bool {
+	const mostWork = 200_000_000
+	var work, marks int64
+	for line := range strings.Lines(content) {
+		// A blank line ends a paragraph, and so does an item of a list or a row of a table.
+		if start, _, _ := strings.Cut(strings.TrimSpace(line), " "); slices.Contains([]string{"", "-", "*", "+", "|"}, start) {
+			marks = 0
+		}
+		for _, c := range []byte(line) {
+			if strings.IndexByte("[]*_~`<>-+|", c) >= 0 {
+				marks++
+				work += marks
+			}
+		}
+	}
+	return work > mostWork
+}
+
+// cutFrontMatter takes the YAML that site generators put before a page's text.
+func cutFrontMatter(content string) (title, rest string) {
+	const longest = 16 << 10
+	after, opens := strings.CutPrefix(content, "---\n")
+	matter, rest, closes := strings.Cut(after, "\n---\n")
+	var fields struct{ Title string }
+	if !opens || !closes || len(matter) > longest || yaml.Unmarshal([]byte(matter), &fields) != nil {
+		return "", content
+	}
+	return fields.Title, rest
+}
