@@ -53,7 +53,7 @@ func (c *Crawler) Check(ctx context.Context, address string) (CheckReport, error
 	if err != nil {
 		return CheckReport{}, err
 	}
-	a, err := c.env.Get(ctx, run.Task(from.URL, fetch.ToRead, ""), from)
+	a, err := c.env.Get(ctx, run.Task(from.URL+c.config.route(address), fetch.ToRead, ""), from)
 	if err != nil {
 		return CheckReport{}, err
 	}

@@ -40,7 +40,7 @@ func (c *Crawler) CheckList(ctx context.Context, options ListOptions) (report Ch
 	if err != nil {
 		return report, err
 	}
-	task, firstGate := run.Task(from.URL, fetch.ToFindFeeds, ""), "link"
+	task, firstGate := run.Task(from.URL+c.config.route(options.URL), fetch.ToFindFeeds, ""), "link"
 	task.KeepBody = true
 	var a run.Answer
 	switch {

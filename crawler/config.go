@@ -52,6 +52,12 @@ type Config struct {
 	// MinInterval and MaxInterval bound the time between polls of a feed.
 	MinInterval, MaxInterval time.Duration
 
+	// Render says which pages are run in a browser, whose requests keep all the
+	// rules above. A subscription has a setting of its own.
+	Render storage.Rendering
+	// Browser is the path of Chromium or Chrome. If it is empty, the one that is installed is used.
+	Browser string
+
 	// ConnectTo sends a host name's connections to a fixed address, past DNS and proxies.
 	ConnectTo map[string]netip.AddrPort
 	// TLS, if set, replaces the default configuration, as for a private authority.
@@ -113,6 +119,9 @@ func (c Config) Validate() error {
 			}
 		}
 	}
+	if err := c.checkRendering(c.Render); err != nil {
+		return err
+	}
 	if c.Cluster.URL != "" {
 		return cluster.Broker(c.Cluster).Validate()
 	}
@@ -122,7 +131,7 @@ func (c Config) Validate() error {
 // rules returns the settings that go with each of a run's requests.
 func (c Config) rules(named *frontier.NamedHosts) *frontier.Rules {
 	return &frontier.Rules{
-		Settings: fetch.Settings{UserAgent: c.UserAgent, Timeout: c.Timeout, MaxBody: c.MaxBody, Strict: c.Strict},
+		Settings: fetch.Settings{UserAgent: c.UserAgent, Timeout: c.Timeout, MaxBody: c.MaxBody, Strict: c.Strict, Render: c.Render},
 		Header:   c.Header.Clone(), Named: named, AllowPrivate: c.AllowPrivate, Logger: c.Logger,
 		Delay: c.Delay, RetryWait: c.RetryWait, Pause: c.Pause, MaxWait: c.MaxWait, Attempts: c.Attempts,
 	}
@@ -135,7 +144,7 @@ func (c Config) schedule() politeness.Schedule {
 // withSeed returns the Config with a seed's stored settings in place of its own.
 func (c Config) withSeed(seed storage.NetworkSettings) Config {
 	usual := DefaultConfig()
-	c.Delay, c.AllowPrivate, c.Strict = seed.Delay, seed.AllowPrivate, seed.Strict
+	c.Delay, c.AllowPrivate, c.Strict, c.Render = seed.Delay, seed.AllowPrivate, seed.Strict, seed.Render
 	c.Timeout, c.MaxBody = cmp.Or(seed.Timeout, usual.Timeout), cmp.Or(seed.MaxBody, usual.MaxBody)
 	c.UserAgent = cmp.Or(seed.UserAgent, usual.UserAgent)
 	if seed.Contact != "" {

@@ -46,6 +46,9 @@ type CrawlSummary struct {
 	Queued int
 	// Unchanged counts the pages that a refresh found not modified, and Removed those that it found gone.
 	Unchanged, Removed int
+	// Of the pages that were stored, Rendered were run in the browser, NotRendered
+	// failed there, and NeedScripts are empty shells that were not to be run.
+	Rendered, NotRendered, NeedScripts int
 	// ResumedRefresh says that the run went on with a refresh that was cut short.
 	ResumedRefresh bool
 	// OtherDocuments holds the kinds of document that were left out, since no seed asked for them.
@@ -75,8 +78,12 @@ func (c *Crawler) Crawl(ctx context.Context, options CrawlOptions) (CrawlSummary
 	}
 	ctx, done := c.operation(ctx)
 	defer done()
+	seeds, err := c.withRendering(options)
+	if err != nil {
+		return CrawlSummary{}, err
+	}
 	settings := crawl.Options{
-		Seeds: options.Seeds, MaxPages: options.MaxPages, MaxPagesPerHost: options.MaxPagesPerHost,
+		Seeds: seeds, MaxPages: options.MaxPages, MaxPagesPerHost: options.MaxPagesPerHost,
 		Refresh: options.Refresh, ConfirmRemovals: options.ConfirmRemovals, Subscribe: options.Subscribe, Concurrency: c.config.Concurrency,
 		Hooks: crawl.Hooks{OnURL: options.OnURL, Allow: options.Allow},
 	}
@@ -94,7 +101,7 @@ func (c *Crawler) Crawl(ctx context.Context, options CrawlOptions) (CrawlSummary
 	if options.OnPage != nil {
 		settings.Hooks.OnPage = func(u storage.URL) error { return c.showPage(context.WithoutCancel(ctx), running, u, options.OnPage) }
 	}
-	running, err := crawl.New(c.env, c.shared.logs, settings)
+	running, err = crawl.New(c.env, c.shared.logs, settings)
 	if err != nil {
 		return CrawlSummary{}, err
 	}

@@ -5,6 +5,7 @@
 package crawler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -59,6 +60,7 @@ func New(db *storage.DB, config Config) (*Crawler, error) {
 	}
 	env := &run.Env{DB: db, Now: time.Now, Fetcher: fetch.New(fetch.Options{ConnectTo: config.ConnectTo, TLS: config.TLS})}
 	env.Rules, env.Schedule = config.rules(&frontier.NamedHosts{}), config.schedule()
+	env.Browser, env.Browsers = config.Browser, &run.Browsers{}
 	s := &shared{poller: poll.New(), crawls: map[*crawl.Crawl]*Crawler{}}
 	c := &Crawler{config: config, env: env, shared: s}
 	if db != nil {
@@ -96,6 +98,7 @@ func (c *Crawler) With(config Config) (*Crawler, error) {
 	}
 	env := *c.env
 	env.Rules, env.Schedule = config.rules(&frontier.NamedHosts{}), config.schedule()
+	env.Browser = cmp.Or(config.Browser, env.Browser)
 	env.Rules.Limit = env.Frontier.NewLimit(config.Concurrency)
 	child := &Crawler{config: config, env: &env, shared: c.shared, parent: c}
 	child.lifetime, child.end = context.WithCancelCause(c.lifetime)
@@ -109,6 +112,7 @@ func (c *Crawler) Close() error {
 	if c.parent != nil {
 		return nil
 	}
+	c.env.Browsers.Close()
 	s := c.shared
 	if s.coordinator != nil {
 		s.workers.Wait() // For a moment, the frontier still takes outcomes.

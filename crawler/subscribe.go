@@ -31,6 +31,8 @@ type Subscription struct {
 	Imported bool
 	// UndoMove takes a feed that was found at another address back to the one that had stopped working.
 	UndoMove bool
+	// Render, if set, says how its pages are to be rendered from now on.
+	Render *storage.Rendering
 }
 
 // AddOptions say what to subscribe to.
@@ -52,6 +54,13 @@ type AddOptions struct {
 func (c *Crawler) Add(ctx context.Context, options AddOptions) (PollSummary, error) {
 	if c.env.DB == nil {
 		return PollSummary{}, errNoDatabase
+	}
+	for _, s := range options.Subscriptions {
+		if s.Render != nil {
+			if err := c.config.checkRendering(*s.Render); err != nil {
+				return PollSummary{}, err
+			}
+		}
 	}
 	ctx, done := c.operation(ctx)
 	defer done()

@@ -67,10 +67,11 @@ func Host(clean string) string {
 	return strings.TrimSuffix(strings.TrimPrefix(host, "["), "]")
 }
 
-// RequestTarget returns the path and query of a clean URL.
+// RequestTarget returns the path and query of a clean URL, without any [Route].
 func RequestTarget(clean string) string {
 	_, end := authorityBounds(clean)
-	return clean[end:]
+	target, _, _ := strings.Cut(clean[end:], "#")
+	return target
 }
 
 // authority returns the host[:port] of a clean URL.

@@ -62,6 +62,8 @@ type Feed struct {
 	IgnoreRobots bool     `cbor:"16,keyasint,omitempty"`
 	// Article names the part of each article's page that is its full text.
 	Article Selection `cbor:"80,keyasint,omitzero"`
+	// Render is for the page that is followed, and for articles.
+	Render Rendering `cbor:"70,keyasint,omitzero"`
 	// LoadMedia makes the reader load the feed's pictures and sound without asking.
 	LoadMedia bool `cbor:"61,keyasint,omitempty"`
 	// Given is the address that the user named, which may be private. It is

@@ -67,6 +67,7 @@ func (m *merger) placeURLs(theirLog, ourLog uint32, places map[URLID]URLID) erro
 
 func (m *merger) url(theirs URL, places map[URLID]URLID) error {
 	var page Page
+	var served Body
 	body, err := lookup(m.other, func(tx *Tx) (body Body, ok bool) {
 		if page, ok = tx.page(theirs.ID); !ok {
 			return body, false
@@ -77,6 +78,9 @@ func (m *merger) url(theirs URL, places map[URLID]URLID) error {
 	hasPage := err == nil
 	if hasPage {
 		_, err = m.other.unpackBody(body.Zstd, body.SHA256) // Damage must not spread.
+		if err == nil {
+			served, err = m.other.servedBody(page)
+		}
 		err = m.other.named(err)
 	}
 	if err != nil && !errors.Is(err, ErrNotFound) {
@@ -103,7 +107,7 @@ func (m *merger) url(theirs URL, places map[URLID]URLID) error {
 				tx.delete(metaBucket, migration{name: graphMigration}.key())
 			}
 			page.ID = ours.ID
-			tx.PutPage(page, body)
+			tx.PutRenderedPage(page, body, served)
 			m.Pages++
 		}
 	})

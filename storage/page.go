@@ -36,6 +36,9 @@ type Page struct {
 	// DuplicateOf is the address of the page that stands for this one, which has
 	// the same content. It is filled in by queries, not stored.
 	DuplicateOf string `cbor:"15,keyasint,omitempty"`
+	// Served is set for a page that was rendered. Its body is then the document
+	// that its scripts built, and Served names the bytes that the site sent.
+	Served BodyRef `cbor:"70,keyasint,omitzero"`
 }
 
 // storedPage is a page and its places in the log of changes. A page that was
@@ -93,6 +96,7 @@ func (tx *Tx) PutPage(page Page, body Body) {
 	if !known {
 		stored.FirstAdded = stored.Change
 	}
+	page.Served = tx.replaceServed(stored.Served, page.Served)
 	stored.Page = page
 	stored.Size, stored.SHA256 = body.Size, body.SHA256
 	tx.putStoredPage(stored)
@@ -113,6 +117,7 @@ func (tx *Tx) RemovePage(id URLID) {
 		return
 	}
 	tx.dropPage(stored.Page)
+	tx.replaceServed(stored.Served, BodyRef{})
 	tx.dropVersion(&stored)
 	stored.History = PageHistory{}
 	tx.leaveGroup(&stored)

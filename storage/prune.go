@@ -37,7 +37,7 @@ func (db *DB) Prune(ctx context.Context, before time.Time) (pruned Pruned, err e
 		var items, runs int
 		err := db.Update(func(tx *Tx) error {
 			items, runs = tx.pruneItems(before), tx.pruneRuns(before)
-			more = tx.pruneTraffic(before) == pruneBatch || items == pruneBatch
+			more = tx.pruneTraffic(before) == pruneBatch || tx.pruneScripts(before) == pruneBatch || items == pruneBatch
 			return nil
 		})
 		if err != nil {

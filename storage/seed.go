@@ -42,6 +42,7 @@ type NetworkSettings struct {
 	Timeout time.Duration `cbor:"5,keyasint,omitempty"`
 	MaxBody int64         `cbor:"6,keyasint,omitempty"`
 	Strict  bool          `cbor:"7,keyasint,omitempty"`
+	Render  Rendering     `cbor:"70,keyasint,omitzero"`
 }
 
 // addressKey fits an address of any length into a key, and keeps their order.

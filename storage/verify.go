@@ -136,6 +136,10 @@ func (v *verifier) pages() {
 			v.uses[previous.SHA256]++
 			owners[previous.SHA256] = URLID(numberAt(key, 0))
 		}
+		if page.Rendered() {
+			v.uses[page.Served.SHA256]++
+			owners[page.Served.SHA256] = URLID(numberAt(key, 0))
+		}
 		if !page.Removed {
 			v.uses[page.SHA256]++
 			owners[page.SHA256] = URLID(numberAt(key, 0))
@@ -230,6 +234,7 @@ func (v *verifier) others() {
 	records[Robots](v, robotsBucket, nil)
 	records[Cursor](v, cursorBucket, nil)
 	records[Thumbnail](v, thumbnailBucket, nil)
+	records[Script](v, scriptBucket, nil)
 	records[Run](v, runBucket, nil)
 	records[Traffic](v, trafficBucket, nil)
 	v.entries(logBucket, func(host, log []byte) {

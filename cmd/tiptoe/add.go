@@ -42,6 +42,7 @@ address that has none of these is not kept, unless its server is merely down.`,
 	command.MarkFlagsMutuallyExclusive("watch", "full-text")
 	addFailFlag(command, &failOnError)
 	network := addNetworkFlags(command)
+	network.addRenderFlags(command)
 	network.addScheduleFlags(command)
 
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -78,6 +79,7 @@ address that has none of these is not kept, unless its server is merely down.`,
 				s.FullText, s.IgnoreRobots, s.Follow = s.FullText || common.FullText, common.IgnoreRobots, cmp.Or(common.Follow, s.Follow)
 				s.UndoMove = common.UndoMove
 				s.Article = common.Article
+				s.Render = network.subscriptionRendering()
 				options.Subscriptions = append(options.Subscriptions, s)
 			}
 			display := a.newPollDisplay(addHeadlines)

@@ -36,6 +36,7 @@ func (a *app) checkCommand() *cobra.Command {
 	command.MarkFlagsMutuallyExclusive("as-feed", "all")
 	command.MarkFlagsMutuallyExclusive("as-feed", "drop")
 	network := addNetworkFlags(command)
+	network.addRenderFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		config, err := network.config()
 		if err != nil {

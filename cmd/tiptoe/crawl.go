@@ -62,6 +62,7 @@ with this command's settings.`,
 	addFailFlag(command, &f.failOnError)
 	f.site = addSiteFlags(command, "", "show the crawl live in a browser, at an `ADDRESS` such as 127.0.0.1:8077")
 	f.network = addNetworkFlags(command)
+	f.network.addRenderFlags(command)
 	f.network.addClusterFlags(command)
 	return command
 }
@@ -101,6 +102,9 @@ func (a *app) crawl(command *cobra.Command, args []string, f *crawlFlags) error 
 	config, err := f.network.config()
 	if err != nil {
 		return err
+	}
+	if config.Cluster.URL != "" && config.Render.Mode != storage.RenderNever {
+		a.console.Note("Pages are rendered here, on the coordinator. The workers make their scripts' requests.")
 	}
 	var listener net.Listener
 	if f.site.listen != "" {
@@ -171,6 +175,7 @@ func (f *crawlFlags) resume(command *cobra.Command, c service.Client) error {
 		override(changed("timeout"), &m.Timeout, now.Timeout)
 		override(changed("max-body"), &m.MaxBody, now.MaxBody)
 		override(changed("strict"), &m.Strict, now.Strict)
+		f.network.resumeRendering(command, &m.Render)
 	}
 	return nil
 }
@@ -182,7 +187,7 @@ func override[T any](when bool, setting *T, value T) {
 }
 
 func (n *networkFlags) settings() storage.NetworkSettings {
-	settings := storage.NetworkSettings{Delay: n.rules.Delay, Contact: n.contact, AllowPrivate: n.rules.AllowPrivate, Strict: n.rules.Strict}
+	settings := storage.NetworkSettings{Render: n.rendering(), Delay: n.rules.Delay, Contact: n.contact, AllowPrivate: n.rules.AllowPrivate, Strict: n.rules.Strict}
 	override(n.set.Changed("timeout"), &settings.Timeout, n.rules.Timeout)
 	override(n.set.Changed("max-body"), &settings.MaxBody, n.rules.MaxBody)
 	override(n.set.Changed("user-agent"), &settings.UserAgent, n.rules.UserAgent)

@@ -56,6 +56,7 @@ func (a *app) printCrawlSummary(s crawler.CrawlSummary, paused []storage.Host) {
 	if s.ResumedRefresh {
 		a.console.Note("This run went on with a refresh that was cut short, and left out what that had revisited.")
 	}
+	a.printRendering(s)
 	if s.Unchanged > 0 {
 		a.console.Note("Not modified: %s.", console.Count(s.Unchanged, "page"))
 	}

@@ -25,6 +25,7 @@ func (a *app) discoverCommand() *cobra.Command {
 	command.Flags().BoolVar(&options.NoGuess, "no-guess", false, "do not try well-known paths such as /feed")
 	addFailFlag(command, &failOnError)
 	network := addNetworkFlags(command)
+	network.addRenderFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		config, err := network.config()
 		if err = cmp.Or(err, a.readRequired(in, args)); err != nil {

@@ -17,6 +17,7 @@ type networkFlags struct {
 	rules   crawler.Config
 	contact string
 	headers []string
+	render  string
 }
 
 func addNetworkFlags(command *cobra.Command) *networkFlags {
@@ -86,6 +87,7 @@ func (n *networkFlags) given() (names []string) {
 
 func (n *networkFlags) config() (crawler.Config, error) {
 	config := n.rules
+	config.Render = n.rendering()
 	if n.contact != "" {
 		config.UserAgent += " (+" + n.contact + ")"
 	}

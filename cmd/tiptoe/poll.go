@@ -28,6 +28,7 @@ subscribe to them and poll only those.`,
 	hook.addFlag(command)
 	addFailFlag(command, &failOnError)
 	network := addNetworkFlags(command)
+	network.addBrowserFlag(command)
 	network.addScheduleFlags(command)
 	network.addClusterFlags(command)
 

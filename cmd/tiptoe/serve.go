@@ -49,6 +49,7 @@ commands, add, remove and poll among them, work while the server runs.`,
 	f.site = addSiteFlags(command, "127.0.0.1:8077", "the `ADDRESS` to serve on")
 	flags.StringVar(&f.site.title, "title", "tiptoe", "the `NAME` of the site")
 	f.network = addNetworkFlags(command)
+	f.network.addBrowserFlag(command)
 	f.network.addScheduleFlags(command)
 	f.network.addClusterFlags(command)
 	return command

@@ -22,8 +22,8 @@ import (
 
 // A view is one of the forms in which show prints a page or an item.
 type view struct {
-	raw, text, markdown, headers bool
-	selection                    document.Selection
+	raw, rendered, text, markdown, headers bool
+	selection                              document.Selection
 }
 
 func (a *app) showCommand() *cobra.Command {
@@ -36,13 +36,14 @@ func (a *app) showCommand() *cobra.Command {
 		RunE:    a.inspect(func(ctx context.Context, c service.Client, args []string) error { return a.show(ctx, c, args[0], v) }),
 	}
 	command.Flags().BoolVar(&v.raw, "raw", false, "print the body's exact bytes")
+	command.Flags().BoolVar(&v.rendered, "rendered", false, "print the document that the page's scripts built")
 	command.Flags().BoolVar(&v.text, "text", false, "print only the main text")
 	command.Flags().BoolVar(&v.markdown, "markdown", false, "print the main content as Markdown, under front matter")
 	command.Flags().BoolVar(&v.headers, "headers", false, "print the response's status and headers")
 	addSelectionFlags(command, &v.selection)
-	command.MarkFlagsMutuallyExclusive("raw", "text", "markdown", "headers")
+	command.MarkFlagsMutuallyExclusive("raw", "rendered", "text", "markdown", "headers")
 	for _, name := range []string{"all", "select", "drop"} {
-		command.MarkFlagsMutuallyExclusive("raw", "headers", name)
+		command.MarkFlagsMutuallyExclusive("raw", "rendered", "headers", name)
 	}
 	return command
 }
@@ -60,6 +61,10 @@ func (a *app) show(ctx context.Context, c service.Client, typed string, v view) 
 		return err
 	case v.raw:
 		return a.printRaw(shown.Raw())
+	case v.rendered && (shown.Page == nil || !shown.Page.Rendered()):
+		return errors.New("this page was not rendered; --raw prints it as it was served, and `crawl --render` renders it")
+	case v.rendered:
+		return a.printRaw(shown.Body)
 	case shown.Item != nil:
 		return a.showItem(ctx, *shown.Item, v)
 	}

@@ -34,6 +34,12 @@ func (e Exporter) WARC(w io.Writer, changes Changes, redirects iter.Seq2[storage
 			return nil
 		}
 		defer e.Progress()
+		if c.Rendered() { // An archive holds what the site sent.
+			var err error
+			if c.body, err = e.Store.Body(c.Served.SHA256); err != nil {
+				return fmt.Errorf("read the page %s: %w", c.URL, err)
+			}
+		}
 		for queue := []capture{c}; len(queue) > 0; queue = queue[1:] {
 			if err := archive.writeResponse(queue[0]); err != nil {
 				return err

@@ -51,17 +51,19 @@ type Page struct {
 	FetchedAt   *string  `json:"fetched_at"`
 	Signals     []string `json:"signals"`
 	DuplicateOf *string  `json:"duplicate_of"`
+	Rendered    bool     `json:"rendered"`
 }
 
 // OfPage returns a page's record.
 func OfPage(p storage.Page) Page {
+	raw := p.Raw()
 	record := Page{
 		URL: p.URL, Title: Null(p.Title), Status: Null(p.Status), ContentType: Null(p.Header.Get("Content-Type")),
 		Charset: Null(p.Charset), Language: Null(p.Language), Canonical: Null(p.Canonical),
-		Size: Null(p.Size), FetchedAt: Time(p.FetchedAt), Signals: List(p.Signals), DuplicateOf: Null(p.DuplicateOf),
+		Size: Null(raw.Size), Rendered: p.Rendered(), FetchedAt: Time(p.FetchedAt), Signals: List(p.Signals), DuplicateOf: Null(p.DuplicateOf),
 	}
 	if p.Size > 0 {
-		record.SHA256 = new(hex.EncodeToString(p.SHA256[:]))
+		record.SHA256 = new(hex.EncodeToString(raw.SHA256[:]))
 	}
 	return record
 }

@@ -56,13 +56,18 @@ type Show struct{ URL string }
 type Shown struct {
 	Page *storage.Page
 	Body []byte
-	Item *storage.Item
+	// Served holds the bytes that the site sent, if Body is a rendered document.
+	Served []byte
+	Item   *storage.Item
 }
 
-// Raw returns the page's bytes, or the item's markup.
+// Raw returns the page's bytes as they were served, or the item's markup.
 func (s Shown) Raw() []byte {
 	if s.Item != nil {
 		return []byte(cmp.Or(s.Item.Content, s.Item.Summary))
+	}
+	if s.Page.Rendered() {
+		return s.Served
 	}
 	return s.Body
 }
@@ -76,8 +81,11 @@ func (q Show) get(_ context.Context, s *Service) (Shown, error) {
 	if err != nil {
 		return Shown{}, err
 	}
-	body, err := s.DB.Body(page.SHA256)
-	return Shown{Page: &page, Body: body}, err
+	shown := Shown{Page: &page}
+	if shown.Body, err = s.DB.Body(page.SHA256); err == nil && page.Rendered() {
+		shown.Served, err = s.DB.Body(page.Served.SHA256)
+	}
+	return shown, err
 }
 
 // itemAt prefers an item whose link has the fragment that was typed, and then one with full text.

@@ -24,9 +24,13 @@ func findAt[T any](typed string, find func(address string) (T, error)) (found T,
 	if err != nil {
 		return found, err
 	}
+	address += filters.Route(typed)
 	found, err = find(address)
 	if errors.Is(err, storage.ErrNotFound) && !strings.Contains(typed, "://") {
 		found, err = find(strings.Replace(address, "https:", "http:", 1))
+	}
+	if plain, _, _ := strings.Cut(typed, "#"); errors.Is(err, storage.ErrNotFound) && filters.Route(typed) != "" {
+		return findAt(plain, find) // The site may not have been rendered.
 	}
 	if errors.Is(err, storage.ErrNotFound) {
 		err = fmt.Errorf("%s: %w", address, storage.ErrNotFound)

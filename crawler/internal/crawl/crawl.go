@@ -33,14 +33,15 @@ type Options struct {
 // A Summary has the fields of crawler.CrawlSummary.
 type Summary struct {
 	storage.Run
-	Seeds              []storage.URL
-	Queued             int
-	Unchanged, Removed int
-	ResumedRefresh     bool
-	OtherDocuments     []string
-	Subscribed         []string
-	Traps              []CutShape
-	Kept               []Missing
+	Seeds                              []storage.URL
+	Queued                             int
+	Unchanged, Removed                 int
+	Rendered, NotRendered, NeedScripts int
+	ResumedRefresh                     bool
+	OtherDocuments                     []string
+	Subscribed                         []string
+	Traps                              []CutShape
+	Kept                               []Missing
 }
 
 // A CutShape is a family of addresses that was cut off as a trap.
@@ -55,9 +56,10 @@ type Crawl struct {
 	options Options
 	logs    *urlqueue.Logs
 	// wake tells the crawl's own goroutine that it may have work.
-	wake   chan struct{}
-	rules  *seedRules
-	output *output
+	wake     chan struct{}
+	rules    *seedRules
+	output   *output
+	renderer *renderer
 	// tasks ends when the crawl withdraws its tasks.
 	tasks context.Context
 
@@ -101,6 +103,7 @@ func (c *Crawl) Run(ctx context.Context) (Summary, error) {
 	tasks, withdraw := context.WithCancel(ctx)
 	defer withdraw()
 	c.output = newOutput(c.env, log, c.options, c.signal)
+	c.renderer = newRenderer(c.env, c.output)
 	c.rules = newSeedRules(c.env, c.options.RulesFor, c.output.limit)
 
 	ending := storage.EndInterrupted
@@ -108,6 +111,7 @@ func (c *Crawl) Run(ctx context.Context) (Summary, error) {
 		c.step(c.start)
 		ending, err = c.loop(ctx)
 		withdraw()
+		c.output.awaitRendering()
 		err = cmp.Or(err, c.close(context.WithoutCancel(ctx), ending, err == nil))
 	}
 	c.output.close()
@@ -144,7 +148,11 @@ func (c *Crawl) open(ctx context.Context) (err error) {
 	if err := restoreSeeds(ctx, c.env.DB, c.scope); err != nil {
 		return err
 	}
-	if c.refresh, err = beginRefresh(c.env.DB, c.scope.Seeds(), c.output.log.ID, c.options.Refresh); err != nil {
+	again, err := c.startsRendering(ctx)
+	if err != nil {
+		return err
+	}
+	if c.refresh, err = beginRefresh(c.env.DB, c.scope.Seeds(), c.output.log.ID, c.options.Refresh || again); err != nil {
 		return err
 	}
 	c.links = newLinks(c.env.DB, c.scope, c.refresh)
@@ -169,6 +177,7 @@ func (c *Crawl) start(b *batch) {
 		b.write(func(tx *storage.Tx) { tx.PutSeed(seed.Stored) })
 		c.links.addSeed(b, seed, c.rules.of(seed.Stored.Network).Settings.UserAgent)
 	}
+	c.addSeedRoutes(b)
 }
 
 // step changes the crawl's state, and then acts on the batch that came of it.

@@ -73,6 +73,7 @@ type output struct {
 	calls                []func() error
 	backlog, uncommitted int
 	concurrency          int
+	rendering            int
 	pagesLeft            int
 	closed               bool
 	failure              error
@@ -90,10 +91,10 @@ func newOutput(env *run.Env, log *run.Log, options Options, wake func()) *output
 }
 
 func (o *output) allowedVisits() int {
-	if o.backlog >= maxUnreported {
+	if o.backlog >= maxUnreported || o.rendering >= maxToRender {
 		return 0
 	}
-	return min(o.concurrency, o.pagesLeft)
+	return min(o.concurrency, max(o.pagesLeft-o.rendering, 0))
 }
 
 // update changes the counts, and the crawl's limit with them.

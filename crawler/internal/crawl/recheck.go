@@ -115,6 +115,6 @@ func parseStored(ctx context.Context, env *run.Env, id storage.URLID) (*fetch.Pa
 		return nil, err
 	}
 	outcome := fetch.Outcome{Kind: filters.Page, Header: stored.Header}
-	env.Fetcher.Route(ctx, &fetch.Visit{Request: fetch.Request{URL: stored.URL}, Settings: env.Rules.Settings}, &outcome, body)
+	env.Fetcher.Route(ctx, &fetch.Visit{Request: fetch.Request{URL: stored.URL}, Settings: env.Rules.Settings, Rendered: stored.Rendered()}, &outcome, body)
 	return outcome.Page, context.Cause(ctx)
 }

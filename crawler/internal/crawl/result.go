@@ -176,9 +176,10 @@ func (c *Crawl) storePage(b *batch, r *request, u storage.URL, result *frontier.
 		FetchedAt: u.FetchedAt, Status: u.Status, Header: result.Header, Signals: signalsOf(u.URL, p.Directives, result),
 		Fingerprint: p.Fingerprint, TextSize: p.TextSize,
 	}
-	body := p.Body
-	b.write(func(tx *storage.Tx) { tx.PutPage(page, body) })
-	b.size += len(body.Zstd)
+	body, served := p.Body, p.Served
+	b.write(func(tx *storage.Tx) { tx.PutRenderedPage(page, body, served) })
+	b.size += len(body.Zstd) + len(served.Zstd)
+	c.summary.countScripts(p)
 	if onPage := c.options.Hooks.OnPage; onPage != nil {
 		b.calls = append(b.calls, func() error { return onPage(u) })
 	}

@@ -78,7 +78,7 @@ func signalsOf(url string, own politeness.Directives, result *frontier.Result) [
 func (c *Crawl) done(r *request, rules *frontier.Rules, result *frontier.Result) {
 	revised, err := c.revisitStored(r, rules, result)
 	c.step(func(b *batch) {
-		if c.links.fail(err) {
+		if c.links.fail(err) || result.Page != nil && c.full() { // Pages that were rendered together can pass the limit.
 			return
 		}
 		if revised != nil {

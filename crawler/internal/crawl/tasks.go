@@ -72,6 +72,9 @@ func (c *Crawl) tasksFor(b *batch) (groups []hostTasks) {
 			b.calls = append(b.calls, func() error { return c.addIfAllowed(r, task) })
 			continue
 		}
+		if c.renderer.reuseShell(task) {
+			continue
+		}
 		if len(groups) == 0 || groups[len(groups)-1].host != r.host {
 			groups = append(groups, hostTasks{host: r.host})
 		}
@@ -132,6 +135,7 @@ func (c *Crawl) task(b *batch, r *request) frontier.Task {
 		poll.AskIfChanged(&task.Request, feed.Polling, task.Rules.Settings.Strict)
 		task.Expect = filters.Feed
 	}
+	c.renderer.intercept(r, &task)
 	return task
 }
 
@@ -166,11 +170,15 @@ func newSeedRules(env *run.Env, custom func(storage.NetworkSettings) frontier.Ru
 }
 
 func (s *seedRules) of(settings storage.NetworkSettings) *frontier.Rules {
-	if s.custom == nil {
-		return &s.common
+	if s.custom == nil { // Only the way of rendering is then a seed's own.
+		settings = storage.NetworkSettings{Render: settings.Render}
 	}
 	if s.made[settings] == nil {
-		rules := s.custom(settings)
+		rules := s.common
+		rules.Settings.Render = settings.Render
+		if s.custom != nil {
+			rules = s.custom(settings)
+		}
 		rules.Limit, s.made[settings] = s.common.Limit, &rules
 	}
 	return s.made[settings]

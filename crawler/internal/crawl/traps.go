@@ -122,6 +122,9 @@ func (c *Crawl) testForCatchAll(b *batch, r *request, rules *frontier.Rules, res
 	if result.Page == nil || result.Reason != "" || c.scope.IsSeed(url) || !t.appliesTo(url) || c.options.Hooks.Allow != nil {
 		return false
 	}
+	if result.Page.Rendered || result.Page.NeedsScripts { // Such a site gives one shell for every path, and means it.
+		return false
+	}
 	test := t.copies.TestFor(url, &result.Page.Page)
 	if test == "" || !c.scope.Admits(storage.URL{URL: test}) {
 		return false

@@ -14,6 +14,7 @@ import (
 	"github.com/tiptoe/tiptoe/crawler/internal/platform"
 	"github.com/tiptoe/tiptoe/crawler/internal/run"
 	"github.com/tiptoe/tiptoe/filters"
+	"github.com/tiptoe/tiptoe/storage"
 )
 
 // Guessing stops at a server that fails so many guesses in a row.
@@ -72,6 +73,7 @@ func From(ctx context.Context, env *run.Env, start run.Answer, from run.Address,
 	if failure = start.AsFeed(); !IsSite(start) {
 		return nil, failure, nil
 	}
+	env = env.Rendering(storage.Rendering{}) // A site that scripts build gives its shell for every guess.
 	tried := map[string]bool{start.URL: true, s.Except: true}
 	failedGuesses := 0
 	var comments []Found

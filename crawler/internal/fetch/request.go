@@ -163,6 +163,7 @@ func newRequest(ctx context.Context, v *Visit) (*http.Request, error) {
 	}
 	set("Accept-Encoding", "gzip, deflate, br, zstd")
 	set("User-Agent", v.Settings.UserAgent)
+	v.Script.addTo(request)
 	maps.Copy(header, v.Header)
 	set("If-None-Match", v.ETag)
 	set("If-Modified-Since", v.LastModified)

@@ -100,6 +100,7 @@ func (f *Fetcher) routePage(ctx context.Context, v *Visit, o *Outcome, body []by
 		}
 		o.refuse(filters.NoIndex, "noindex, by "+source)
 	}
+	o.checkScripts(v, text, body)
 
 	switch v.Purpose {
 	case ToStore:

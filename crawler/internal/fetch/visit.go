@@ -67,6 +67,8 @@ type Request struct {
 	Cookie string
 	// Login is "user:password", for basic authentication.
 	Login string
+	// Script is set if a page's script made the request.
+	Script *Script
 }
 
 // Settings are the same for every visit of a run.
@@ -75,6 +77,7 @@ type Settings struct {
 	Timeout   time.Duration
 	MaxBody   int64
 	Strict    bool
+	Render    storage.Rendering
 }
 
 // A Visit is one request that the frontier has cleared for a worker.
@@ -92,6 +95,8 @@ type Visit struct {
 	Header http.Header
 	// AllowPrivate lets the request reach a private address.
 	AllowPrivate bool
+	// Rendered says that the body to route is the document that a page's scripts built.
+	Rendered bool
 }
 
 // An Outcome is what came of a visit.
@@ -155,4 +160,15 @@ type Page struct {
 	// Body is set ToStore, and Anchors ToFindFeeds.
 	Body    storage.Body
 	Anchors []page.FeedLink
+
+	// NeedsScripts says that the page is an empty shell. ToRender holds its
+	// bytes if it is to be rendered, which is not a worker's job.
+	NeedsScripts bool
+	ToRender     []byte
+	// Rendered says that the rest describes the rendered document. Served is then
+	// the Body of what the site sent.
+	Rendered bool
+	Served   storage.Body
+	// Incomplete says that rendering failed, or lacked an answer that may yet come.
+	Incomplete bool
 }

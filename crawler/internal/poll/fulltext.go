@@ -32,7 +32,8 @@ func (q *textQueue) fetchArticle(w *wantedArticle) (storage.Article, error) {
 			return other.Article, nil
 		}
 	}
-	a, err := env.GetArticle(q.ctx, w.url, w.from)
+	feed, _ := env.DB.FeedByID(w.feed) // Without it, the article is merely not rendered.
+	a, err := env.Rendering(feed.Render).GetArticle(q.ctx, w.url, w.from)
 	if err != nil {
 		return storage.Article{}, err
 	}

@@ -46,6 +46,8 @@ func readPage(ctx context.Context, env *run.Env, a run.Answer, read func(*docume
 	switch {
 	case a.Reason != "" && a.Reason != filters.NoIndex, a.NotModified(): // To follow a page is not to index it.
 		return withoutBody(a), nil
+	case a.Page != nil && a.Page.NeedsScripts:
+		return refuse(a, "%s", a.Detail), nil
 	case a.Page == nil:
 		return refuse(a, "a %s, not an HTML page", a.Kind), nil
 	}

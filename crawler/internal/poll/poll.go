@@ -74,7 +74,7 @@ type pollRun struct {
 
 // Poll fetches the subscriptions that are due, or those that options name.
 func (p *Poller) Poll(ctx context.Context, env *run.Env, options Options) (Summary, error) {
-	r := &pollRun{settings: settings{env: env, force: options.Force || options.Refetch, refetch: options.Refetch, fullText: options.FullText}, shared: p, onFeed: options.OnFeed}
+	r := &pollRun{settings: settings{env: env.WithScriptCache(), force: options.Force || options.Refetch, refetch: options.Refetch, fullText: options.FullText}, shared: p, onFeed: options.OnFeed}
 	feeds, err := r.subscriptions(ctx, options.Subscriptions)
 	if err != nil {
 		return Summary{}, err
@@ -118,7 +118,7 @@ func (p *Poller) Add(ctx context.Context, env *run.Env, options Options) (Summar
 	if err != nil {
 		return Summary{}, err
 	}
-	r := &pollRun{settings: settings{env: env, adding: true, backfill: options.Backfill}, shared: p, onFeed: options.OnFeed, onTrial: created}
+	r := &pollRun{settings: settings{env: env.WithScriptCache(), adding: true, backfill: options.Backfill}, shared: p, onFeed: options.OnFeed, onTrial: created}
 	r.summary.Added = len(created)
 	if !options.NoFetch {
 		err = r.pollAll(ctx, "add", feeds)

@@ -36,6 +36,7 @@ type settings struct {
 
 // sourceOf chooses by what the user asked for, or else by the format in which a subscription was last read.
 func (s settings) sourceOf(feed storage.Feed) Source {
+	s.env = s.env.Rendering(feed.Render)
 	switch {
 	case feed.Follow.Mode == storage.FollowList:
 		return listSource{s}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tiptoe/tiptoe/crawler/internal/run"
+	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -25,6 +26,7 @@ type Subscription struct {
 	Follow       storage.Follow
 	Imported     bool
 	UndoMove     bool
+	Render       *storage.Rendering
 }
 
 // subscribeAll returns the feeds of the subscriptions, each once, and which of them are new.
@@ -33,6 +35,9 @@ func subscribeAll(ctx context.Context, env *run.Env, subscriptions []Subscriptio
 	for i, s := range subscriptions {
 		if addresses[i], err = run.ParseAddress(s.URL); err != nil {
 			return nil, nil, err
+		}
+		if s.Render != nil && s.Render.Mode != storage.RenderNever {
+			addresses[i].URL += filters.Route(s.URL)
 		}
 		if err := CheckFollow(s.Follow); err != nil {
 			return nil, nil, err
@@ -91,6 +96,9 @@ func subscribe(tx *storage.Tx, s Subscription, address run.Address, mode subscri
 	feed.Name, feed.Color = cmp.Or(s.Name, feed.Name), cmp.Or(s.Color, feed.Color)
 	feed.FullText, feed.Article = feed.FullText || s.FullText, cmp.Or(s.Article, feed.Article)
 	feed.IgnoreRobots = feed.IgnoreRobots || s.IgnoreRobots && feed.URL == address.URL
+	if s.Render != nil && *s.Render != feed.Render {
+		feed.Render, feed.Polling.ETag, feed.Polling.LastModified = *s.Render, "", ""
+	}
 	if s.Hidden != nil {
 		feed.Hidden = *s.Hidden
 	}
@@ -135,7 +143,10 @@ func Remove(ctx context.Context, env *run.Env, addresses []string, purge bool) e
 	err := env.Writer.DoNow(context.WithoutCancel(ctx), func(tx *storage.Tx) {
 		for _, typed := range addresses {
 			address, err := run.ParseAddress(typed)
-			feed, known := tx.Feed(address.URL)
+			feed, known := tx.Feed(address.URL + filters.Route(typed))
+			if !known {
+				feed, known = tx.Feed(address.URL)
+			}
 			switch {
 			case err != nil:
 				problems = append(problems, err)

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 )
 
@@ -143,9 +145,38 @@ func start(path string, limits Limits) (*process, error) {
 	return &process{ctx, stop}, nil
 }
 
+// newTab opens a tab that shares no cookies, storage or process with another.
+func (p *process) newTab() (context.Context, func(), error) {
+	browser := chromedp.FromContext(p.ctx).Browser
+	ctx, cancel := context.WithTimeout(p.ctx, startTimeout)
+	defer cancel()
+	profile, err := cdp.Call(ctx, browser, target.CreateBrowserContext, target.CreateBrowserContextParams{})
+	if err != nil {
+		return nil, nil, err
+	}
+	dispose := func() {
+		ctx, cancel := context.WithTimeout(p.ctx, startTimeout)
+		defer cancel()
+		// If this fails, the browser has gone, and the tab with it.
+		_, _ = cdp.Call(ctx, browser, target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: profile.BrowserContextID})
+	}
+	// A window, with its toolbars, would cost more than most pages do.
+	params := target.CreateTargetParams{URL: "about:blank", BrowserContextID: profile.BrowserContextID, Hidden: new(true), Background: new(true)}
+	created, err := cdp.Call(ctx, browser, target.CreateTarget, params)
+	if err != nil {
+		dispose()
+		return nil, nil, err
+	}
+	tab, closeTab := chromedp.NewContext(p.ctx, chromedp.WithTargetID(created.TargetID), chromedp.WithRuntimeDisabled())
+	return tab, func() {
+		closeTab()
+		dispose()
+	}, nil
+}
+
 func options(path string, limits Limits) []chromedp.ExecAllocatorOption {
 	options := []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(path), chromedp.Headless, chromedp.StartTimeout(startTimeout), chromedp.WindowSize(1280, 2000),
+		chromedp.ExecPath(path), chromedp.Headless, chromedp.StartTimeout(startTimeout),
 		// Chromium refuses to use its sandbox as root.
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("js-flags", "--max-old-space-size="+strconv.FormatInt(limits.Memory>>20/2, 10)),
@@ -159,7 +190,8 @@ func options(path string, limits Limits) []chromedp.ExecAllocatorOption {
 		chromedp.Flag("webrtc-ip-handling-policy", "disable_non_proxied_udp"),
 		chromedp.Flag("force-webrtc-ip-handling-policy", "disable_non_proxied_udp"),
 		// The first two would use multicast. The rest only cost time and memory.
-		chromedp.Flag("disable-features", "MediaRouter,WebRtcHideLocalIpsWithMdns,Translate,OptimizationHints,BackForwardCache,Prerender2,SpareRendererForSitePerProcess"),
+		chromedp.Flag("disable-features", "MediaRouter,WebRtcHideLocalIpsWithMdns,Translate,OptimizationHints,BackForwardCache,Prerender2,SpareRendererForSitePerProcess,"+
+			"InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI"),
 		chromedp.Flag("password-store", "basic"),
 	}
 	for _, name := range []string{

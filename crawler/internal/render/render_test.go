@@ -93,6 +93,9 @@ func TestRender(t *testing.T) {
 	t.Run("timers and frames", func(t *testing.T) {
 		new(site).expect(t, b, `setTimeout(() => requestAnimationFrame(() => root.append('late')), 9000)`, "late")
 	})
+	t.Run("what loads when it is seen", func(t *testing.T) {
+		new(site).expect(t, b, `new IntersectionObserver(([e]) => e.isIntersecting && (root.textContent = document.visibilityState + ' ' + innerWidth)).observe(root)`, "visible 1280")
+	})
 	t.Run("waiting sets off no timeout", func(t *testing.T) {
 		s := &site{files: map[string]string{"/d": "data"}, delay: 1500 * time.Millisecond}
 		s.expect(t, b, `root.append(await (await fetch('/d', {signal: AbortSignal.timeout(900)})).text())`, "data", "GET /d")

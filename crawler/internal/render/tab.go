@@ -42,7 +42,7 @@ const (
 	tick = 50 * time.Millisecond
 )
 
-// A tab renders one page, in a browser context that shares nothing with another's.
+// A tab renders one page.
 type tab struct {
 	ctx      context.Context
 	fail     context.CancelCauseFunc
@@ -54,7 +54,10 @@ type tab struct {
 }
 
 func runTab(ctx context.Context, browser *process, p Page, limits Limits) (*Result, error) {
-	tabCtx, closeTab := chromedp.NewContext(browser.ctx, chromedp.WithNewBrowserContext(), chromedp.WithRuntimeDisabled())
+	tabCtx, closeTab, err := browser.newTab()
+	if err != nil {
+		return nil, fmt.Errorf("no tab opened: %w", err)
+	}
 	defer closeTab()
 	// Requests keep the caller's context, and end with the tab.
 	ctx, fail := context.WithCancelCause(ctx)
@@ -67,7 +70,7 @@ func runTab(ctx context.Context, browser *process, p Page, limits Limits) (*Resu
 	// The events of a page that floods them are dropped, and so those requests are never answered.
 	paused := make(chan *fetch.EventRequestPaused, 4096)
 	late := time.AfterFunc(startTimeout, closeTab)
-	err := chromedp.Listen(tabCtx, func(event any) { t.receive(event, paused) })
+	err = chromedp.Listen(tabCtx, func(event any) { t.receive(event, paused) })
 	if late.Stop(); err != nil {
 		return nil, fmt.Errorf("no tab opened: %w", err)
 	}
@@ -138,6 +141,8 @@ func do[P, R any](t *tab, command cdp.Command[P, R], params P) {
 func (t *tab) render(p Page) (*Result, error) {
 	do(t, fetch.Enable, fetch.EnableParams{})
 	do(t, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: p.UserAgent})
+	do(t, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: 1280, Height: 2000, DeviceScaleFactor: 1})
+	do(t, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}) // Or it counts as in the background.
 	do(t, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: prepareScript})
 	do(t, emulation.SetVirtualTimePolicy, emulation.SetVirtualTimePolicyParams{Policy: emulation.VirtualTimePolicyPause})
 	opened, err := cdp.Call(t.ctx, t.target, page.Navigate, page.NavigateParams{URL: p.URL})

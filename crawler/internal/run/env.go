@@ -23,6 +23,10 @@ type Env struct {
 	Memory   *Memory
 	Frontier *frontier.Frontier
 	Fetcher  *fetch.Fetcher
+	// Browser is the program that renders pages, or "" for the one that is installed.
+	Browser  string
+	Browsers *Browsers
+	assets   *assets
 	// Now is the clock by which feeds fall due.
 	Now func() time.Time
 

@@ -35,7 +35,7 @@ func (e *Env) Get(ctx context.Context, task frontier.Task, from Address) (Answer
 		}
 		results <- result
 	}
-	task.Rules, task.Untrusted = e.Rules, from.URL == ""
+	task.Rules, task.Untrusted = e.Rules, task.Untrusted || from.URL == ""
 	start, home, forwarded := task.URL, task.URL, false
 	chain := redirect.NewChain(start, redirect.MaxHops)
 	for {
@@ -46,6 +46,10 @@ func (e *Env) Get(ctx context.Context, task frontier.Task, from Address) (Answer
 		case result = <-results:
 		case <-ctx.Done():
 			return Answer{}, context.Cause(ctx)
+		}
+		result, err := e.renderAnswer(ctx, task, result)
+		if err != nil {
+			return Answer{}, err
 		}
 		forwards := result.Page != nil && result.Page.Forward != "" && (task.Purpose == fetch.ToFindFeeds || task.Purpose == fetch.ToRead)
 		if forwards {
@@ -70,6 +74,7 @@ func (e *Env) Get(ctx context.Context, task frontier.Task, from Address) (Answer
 			// A feed moves only once its new address has parsed, so ask for all of it.
 			home, task.ETag, task.LastModified, task.Digest = result.Location, "", "", nil
 		}
+		task.Script = task.Script.Redirected(result.Status, task.URL, result.Location)
 		task.URL, task.Via = result.Location, chain
 		task.IgnoreRobots = task.IgnoreRobots && task.URL == start
 	}
@@ -101,6 +106,8 @@ func (a Answer) AsFeed() Answer {
 	a.Result = new(*a.Result)
 	switch {
 	case a.Reason == filters.NotAFeed:
+	case a.Page != nil && a.Page.NeedsScripts:
+		a.Reason, a.Detail = filters.NotAFeed, "an HTML page, not a feed; "+a.Detail
 	case a.Page != nil && a.Page.Title != "":
 		a.Reason, a.Detail = filters.NotAFeed, fmt.Sprintf("an HTML page titled %.80q, not a feed", a.Page.Title)
 	case a.Page != nil:
