@@ -21,7 +21,8 @@ type RefusedError struct {
 func (e *RefusedError) Error() string { return fmt.Sprintf("%s: %s: %s", e.URL, e.Reason, e.Detail) }
 
 // Download returns the body at an address that the user named, whatever its
-// type. If a gate stops it, the error is a [*RefusedError].
+// type. That is not crawling, so robots.txt does not apply, but the pace does.
+// If another gate stops it, the error is a [*RefusedError].
 func (c *Crawler) Download(ctx context.Context, address string) ([]byte, error) {
 	ctx, done := c.operation(ctx)
 	defer done()
@@ -30,7 +31,7 @@ func (c *Crawler) Download(ctx context.Context, address string) ([]byte, error) 
 		return nil, err
 	}
 	task := run.Task(from.URL, fetch.AsBytes, "")
-	task.IgnoreRobots = filters.RequestTarget(from.URL) == "/robots.txt" // RFC 9309, section 2.2.2
+	task.IgnoreRobots = true
 	a, err := c.env.Get(ctx, task, from)
 	if err != nil {
 		return nil, err

@@ -76,7 +76,8 @@ func (e *Env) Get(ctx context.Context, task frontier.Task, from Address) (Answer
 		}
 		task.Script = task.Script.Redirected(result.Status, task.URL, result.Location)
 		task.URL, task.Via = result.Location, chain
-		task.IgnoreRobots = task.IgnoreRobots && task.URL == start
+		// A feed's exemption is for one address. A download's is for the file, wherever it is.
+		task.IgnoreRobots = task.IgnoreRobots && (task.URL == start || task.Purpose == fetch.AsBytes)
 	}
 }
 
