@@ -142,6 +142,13 @@ linters:
               desc: imports point down
   exclusions:
     rules:
+      # The methods of requests implement generic interfaces, which unparam does not see.
+      - path: internal/service/
+        linters: [unparam]
+        text: '\)\.(get|list|apply|run) - '
+      # These hold words of other languages, and mistakes made on purpose.
+      - path: (recognize/vendors|match/title_test)\.go
+        linters: [misspell]
       - path: _test\.go
         linters: [errcheck]
         source: '\.(Write|WriteString|Close)\('

@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tiptoe/tiptoe/crawler/internal/urlqueue"
 	"github.com/tiptoe/tiptoe/filters"
 	web "github.com/tiptoe/tiptoe/internal/testweb"
 	"github.com/tiptoe/tiptoe/storage"
@@ -78,10 +77,11 @@ func TestAPlainLinkOutweighsNofollow(t *testing.T) {
 
 func TestALongQueueSpillsToDiskAndKeepsItsOrder(t *testing.T) {
 	r := newRig(t)
-	links := numbered("/", 2*urlqueue.MaxWindow+100)
+	const window = 1024 // How many of a host's URLs are in the frontier at once.
+	links := numbered("/", 2*window+100)
 	site := r.site("a", web.Routes{"/": web.Page(links...), "*": web.Page("/")})
-	first := r.crawl(CrawlOptions{MaxPages: urlqueue.MaxWindow + 7}, home)
-	wantEqual(t, "the first run", fmt.Sprint(first.Ending, " ", first.Count("page"), " ", first.Queued), fmt.Sprint("limit ", urlqueue.MaxWindow+7, " ", urlqueue.MaxWindow+94))
+	first := r.crawl(CrawlOptions{MaxPages: window + 7}, home)
+	wantEqual(t, "the first run", fmt.Sprint(first.Ending, " ", first.Count("page"), " ", first.Queued), fmt.Sprint("limit ", window+7, " ", window+94))
 	wantEqual(t, "the second", r.crawl(CrawlOptions{}, home).Ending, storage.EndDone)
 	if !slices.Equal(site.Paths()[1:], links) {
 		t.Errorf("%d requests for %d links, or out of order", len(site.Paths())-1, len(links))

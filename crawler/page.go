@@ -46,6 +46,14 @@ func (p *Page) Text() string {
 	return p.Document.Main().Text()
 }
 
+// Markdown returns the page's main content as Markdown.
+func (p *Page) Markdown() string {
+	if p.Document == nil {
+		return ""
+	}
+	return p.Document.Main().Markdown()
+}
+
 // Visit queues an address, which may be relative, as if the page linked to it:
 // it must pass the same gates, and is fetched once. Call it before the hook returns.
 func (p *Page) Visit(address string) error {

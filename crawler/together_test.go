@@ -133,6 +133,9 @@ func TestHooksSelectRefuseAndQueue(t *testing.T) {
 	summary := r.crawl(CrawlOptions{
 		OnPage: func(p *Page) {
 			headings = append(headings, p.Select("h1")...)
+			if p.Depth == 1 {
+				wantEqual(t, "text and Markdown", p.Text()+"|"+strings.TrimSpace(p.Markdown()), "More|# More")
+			}
 			for _, next := range append(p.Select("div@data-next"), "http://elsewhere.test/") {
 				if err := p.Visit(next); err != nil {
 					t.Error(err)

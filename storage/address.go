@@ -11,10 +11,9 @@ import (
 )
 
 // The index by address leads from a log and an AddressHash to a place in that log.
-const (
-	urlIndexBucket   bucket = "url-index"
-	addressMigration        = "url-index"
-)
+const urlIndexBucket bucket = "url-index"
+
+const addressMigration = "url-index"
 
 // An AddressHash is the first 96 bits of an address's SHA-256. Among a billion
 // addresses, the odds that two share one are under one in a hundred billion.

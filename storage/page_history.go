@@ -90,7 +90,8 @@ func (db *DB) PageEvents(ctx context.Context, host string, before uint64) iter.S
 				return nil, false
 			}
 			cursor := changes.Cursor()
-			key, value := cursor.Seek(numberKey(next))
+			var value []byte
+			key, _ := cursor.Seek(numberKey(next))
 			if next == 0 || key == nil {
 				key, value = cursor.Last()
 			} else {

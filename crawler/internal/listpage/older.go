@@ -7,8 +7,6 @@ import (
 )
 
 // olderWords and nextWords are how a link to a list's next page begins, in lower case.
-//
-//nolint:misspell // these are not all English
 const (
 	olderWords = "older|earlier|previous posts|previous entries|ältere|plus anciens|articles plus anciens|entradas antiguas|entradas anteriores|oudere|äldre|starsze|meno recenti|mais antig|過去の|古い"
 	nextWords  = "next|more|load more|show more|weiter|nächste|suivant|page suivante|siguiente|próxim|successiv|volgende|nästa|następn|далее|следующ|次|下一|다음"

@@ -197,7 +197,7 @@ func TestShortRunsAddUp(t *testing.T) {
 	saved, month := map[string]uint64{}, time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	for range 10 {
 		j := New(saved)
-		walk(j, month.Format("/cal/2006/01"), 100, func(target string) string {
+		walk(j, month.Format("/cal/2006/01"), 100, func(string) string {
 			month = month.AddDate(0, 1, 0)
 			return "No events." + link(month.Format("/cal/2006/01"), "Next")
 		})

@@ -18,7 +18,7 @@ func TestAURLKeepsItsIDWhenItLeavesMemoryAndAcrossRuns(t *testing.T) {
 	}
 	defer db.Close()
 	w := writer.Start(db, func(*storage.Tx) {}, func(err error) { t.Error(err) })
-	defer w.Close() //nolint:errcheck // The writer reports its errors above.
+	defer w.Close()
 	logs, ids, random := NewLogs(db, w), map[string]storage.URLID{}, rand.New(rand.NewPCG(1, 2))
 
 	for range 2 {

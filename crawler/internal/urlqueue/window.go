@@ -13,8 +13,9 @@ const (
 	// maxActive bounds a crawl's tasks in the frontier, over all hosts.
 	maxActive = 200_000
 	// A healthy host's window is its share of sharedWindows, within these bounds.
-	sharedWindows        = 50_000
-	minWindow, MaxWindow = 4, 1024
+	sharedWindows = 50_000
+	minWindow     = 4
+	maxWindow     = 1024
 	// A failing host's window widens, so that a probe can come from far away in
 	// its queue, and a broken section cannot fill it.
 	widestWindow = 32_768
@@ -51,7 +52,7 @@ func (q *Queue) room(h *Host) (room, size int) {
 	if !h.IsOpen() {
 		return 0, 0
 	}
-	size = min(max(sharedWindows/(q.busyHosts+1), minWindow), MaxWindow)
+	size = min(max(sharedWindows/(q.busyHosts+1), minWindow), maxWindow)
 	// Failing hosts widen only into half of maxActive, or they would leave no room for the healthy.
 	spare := max(maxActive/2-(q.counts[Active]-h.active), 0) / 2
 	size = max(size, min(size<<min(2*h.failures, 5), widestWindow, spare))
@@ -105,7 +106,7 @@ func (q *Queue) requestRefill(h *Host) {
 
 // TakeRefills returns as many of the hosts that need a refill as there is room for.
 func (q *Queue) TakeRefills() []*Host {
-	n := max(min(len(q.refills), (maxActive-q.counts[Active])/MaxWindow), 0)
+	n := max(min(len(q.refills), (maxActive-q.counts[Active])/maxWindow), 0)
 	taken := q.refills[:n:n]
 	q.refills = q.refills[n:]
 	return taken

@@ -55,7 +55,7 @@ func isLineNumbers(n *html.Node) bool {
 	apart := marked(n, func(h highlighter) []string { return h.numbers }) ||
 		hasStyle(n, "user-select:none") || hasStyle(n, "-webkit-user-select:none") || dom.HasClass(n, "select-none")
 	// Prism gives "line-numbers" to the block itself, which may be a column of figures.
-	return apart && n.DataAtom != atom.Code && onlyDigits(n) && !(n.DataAtom == atom.Pre && dom.HasClass(n, "line-numbers"))
+	return apart && n.DataAtom != atom.Code && onlyDigits(n) && (n.DataAtom != atom.Pre || !dom.HasClass(n, "line-numbers"))
 }
 
 func onlyDigits(n *html.Node) bool {
