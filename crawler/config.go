@@ -152,3 +152,9 @@ func (c Config) withSeed(seed storage.NetworkSettings) Config {
 	}
 	return c
 }
+
+// NetworkSettings returns the Crawler's own settings, as a seed stores them.
+func (c *Crawler) NetworkSettings() storage.NetworkSettings {
+	own := c.config
+	return storage.NetworkSettings{Delay: own.Delay, UserAgent: own.UserAgent, AllowPrivate: own.AllowPrivate, Timeout: own.Timeout, MaxBody: own.MaxBody, Strict: own.Strict}
+}

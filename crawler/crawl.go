@@ -3,6 +3,7 @@ package crawler
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/tiptoe/tiptoe/crawler/internal/crawl"
 	"github.com/tiptoe/tiptoe/crawler/internal/frontier"
@@ -24,6 +25,12 @@ type CrawlOptions struct {
 	Subscribe bool
 	// SeedSettings crawls each seed with its own Network settings, in place of the Config's.
 	SeedSettings bool
+	// Every, unless it is nil, stores a schedule with each seed, which `tiptoe serve`
+	// keeps to. The page limits are stored with it. Zero ends the schedule.
+	Every *time.Duration
+	// Scheduled makes this a run of the schedule of its one seed, which must be
+	// stored. It asks again for the known URLs that are due.
+	Scheduled bool
 
 	// The hooks are called one at a time, and may call any method of the Crawler
 	// but Close. If they fall behind, this crawl waits for them, and no other work does.
@@ -84,6 +91,7 @@ func (c *Crawler) Crawl(ctx context.Context, options CrawlOptions) (CrawlSummary
 	}
 	settings := crawl.Options{
 		Seeds: seeds, MaxPages: options.MaxPages, MaxPagesPerHost: options.MaxPagesPerHost,
+		Every: options.Every, Scheduled: options.Scheduled,
 		Refresh: options.Refresh, ConfirmRemovals: options.ConfirmRemovals, Subscribe: options.Subscribe, Concurrency: c.config.Concurrency,
 		Hooks: crawl.Hooks{OnURL: options.OnURL, Allow: options.Allow},
 	}

@@ -66,6 +66,10 @@ func (c codec) show(b bucket, key, value []byte) (any, error) {
 		return showRecord[bodyUse](c, value)
 	case seedBucket:
 		return showRecord[Seed](c, value)
+	case scheduleBucket:
+		return showRecord[Schedule](c, value)
+	case watchedBucket:
+		return showRecord[Watched](c, value)
 	case hostBucket:
 		return showRecord[Host](c, value)
 	case robotsBucket:

@@ -6,6 +6,8 @@ import (
 	"iter"
 	"strings"
 	"time"
+
+	"github.com/tiptoe/tiptoe/filters"
 )
 
 // A PageHistory is what is kept of a page's past.
@@ -120,4 +122,18 @@ func (tx *Tx) pageEvent(id URLID) PageEvent {
 		event.Change = PageChanged
 	}
 	return event
+}
+
+// ForgetURL deletes a URL's page, and leaves its record as if it had never been
+// fetched. It reports whether there was a page.
+func (tx *Tx) ForgetURL(id URLID, why string) bool {
+	u, ok := tx.URL(id)
+	if !ok {
+		return false
+	}
+	_, hadPage := tx.page(id)
+	tx.RemovePage(id)
+	u.State, u.Reason, u.Detail, u.Status, u.Attempts, u.FetchedAt = StateSkipped, filters.OutOfScope, why, 0, 0, time.Time{}
+	tx.PutURL(u)
+	return hadPage
 }

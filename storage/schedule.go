@@ -26,6 +26,17 @@ type Schedule struct {
 	LastModWrong int `cbor:"8,keyasint,omitempty"`
 }
 
+// SetEvery changes the time between runs, and plans the next from now. Setting the same time again does not put that run off.
+func (s *Schedule) SetEvery(every time.Duration, now time.Time) {
+	switch next := now.Add(every); {
+	case every == 0:
+		s.NextRun = time.Time{}
+	case every != s.Every || s.NextRun.IsZero() || s.NextRun.After(next):
+		s.NextRun = next
+	}
+	s.Every = every
+}
+
 // Seed returns the seed with this URL.
 func (tx *Tx) Seed(url string) (Seed, bool) { return get[Seed](tx, seedBucket, addressKey(url)) }
 

@@ -74,6 +74,12 @@ address that has none of these is not kept, unless its server is merely down.`,
 				options.Sync = false
 				a.console.Warn("--sync removes nothing, since a skipped line may name a feed; mend that line, or start it with #")
 			}
+			for _, crawl := range in.crawls {
+				if _, err := service.Apply(ctx, c, service.PlanOf(crawl, false)); err != nil {
+					return err
+				}
+				a.console.Note("Scheduled a crawl of %s, every %s.", crawl.Seed.URL, console.Duration(crawl.Every))
+			}
 			for _, s := range in.subscriptions() {
 				s.Name, s.Tags = cmp.Or(common.Name, s.Name), append(s.Tags, common.Tags...)
 				s.FullText, s.IgnoreRobots, s.Follow = s.FullText || common.FullText, common.IgnoreRobots, cmp.Or(common.Follow, s.Follow)

@@ -21,6 +21,7 @@ import (
 type addresses struct {
 	sources []string
 	entries []lists.Entry
+	crawls  []lists.Crawl
 	// fromArgs is how many of the entries, the first, were arguments.
 	fromArgs int
 	// remote holds the lists that are still to be downloaded.
@@ -94,12 +95,13 @@ func (a *app) takeList(in *addresses, name string, data []byte) error {
 	for _, warning := range list.Warnings {
 		a.console.Warn("list %s: %s", name, warning)
 	}
-	if err == nil && len(list.Entries) == 0 {
+	if err == nil && len(list.Entries)+len(list.Crawls) == 0 {
 		err = errors.New("it holds no addresses")
 	}
 	if err != nil {
 		return fmt.Errorf("list %s: %w", name, err)
 	}
+	in.crawls = append(in.crawls, list.Crawls...)
 	in.entries, in.incomplete = append(in.entries, list.Entries...), in.incomplete || list.Incomplete
 	return nil
 }

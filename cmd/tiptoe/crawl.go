@@ -9,12 +9,15 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/crawler/document"
 	"github.com/tiptoe/tiptoe/filters"
+	"github.com/tiptoe/tiptoe/internal/console"
+	"github.com/tiptoe/tiptoe/internal/lists"
 	"github.com/tiptoe/tiptoe/internal/report"
 	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
@@ -23,6 +26,7 @@ import (
 type crawlFlags struct {
 	options     crawler.CrawlOptions
 	reach       storage.Seed
+	every       time.Duration
 	depth       int
 	failOnError bool
 	in          *addresses
@@ -42,7 +46,8 @@ their stored settings. If ` + "`tiptoe serve`" + ` holds the database, it makes 
 with this command's settings.`,
 		Example: `  tiptoe crawl https://example.org/docs/
   tiptoe crawl example.org --scope domain --max-pages 500 --exclude '/tag/'
-  tiptoe crawl --refresh`,
+  tiptoe crawl --refresh
+  tiptoe crawl https://example.org/docs/ --every 1d`,
 		RunE: func(command *cobra.Command, args []string) error { return a.crawl(command, args, f) },
 	}
 	f.in = addListFlag(command)
@@ -58,6 +63,7 @@ with this command's settings.`,
 	flags.StringSliceVar(&f.reach.Documents, "documents", nil, "also store these `KINDS` of document: "+strings.Join(document.Kinds(), ", "))
 	flags.BoolVar(&f.options.Refresh, "refresh", false, "revisit every known page, with its validators")
 	flags.BoolVar(&f.options.ConfirmRemovals, "confirm-removals", false, "remove the pages that answer 404, even if they are most of their site")
+	flags.Var(durationFlag{&f.every}, "every", "store a schedule, by which tiptoe serve refreshes the crawl; 0 ends it")
 	flags.BoolVar(&f.options.Subscribe, "subscribe", false, "also subscribe to each seed's main feed")
 	addFailFlag(command, &f.failOnError)
 	f.site = addSiteFlags(command, "", "show the crawl live in a browser, at an `ADDRESS` such as 127.0.0.1:8077")
@@ -76,6 +82,10 @@ func (a *app) crawl(command *cobra.Command, args []string, f *crawlFlags) error 
 	if command.Flags().Changed("depth") {
 		f.reach.Depth = &f.depth
 	}
+	if f.every != 0 && f.every < service.MinEvery {
+		return usagef("--every must be at least %v, or 0 to end the schedule", service.MinEvery)
+	}
+	override(command.Flags().Changed("every"), &f.options.Every, &f.every)
 	if _, err := filters.NewScope(f.reach.Scope, f.reach.Include, f.reach.Exclude); err != nil {
 		return usageError{err}
 	}
@@ -140,6 +150,12 @@ func (a *app) crawl(command *cobra.Command, args []string, f *crawlFlags) error 
 		}
 		stats, statsErr := service.Get(context.WithoutCancel(ctx), c, service.Stats{})
 		a.printCrawlSummary(result.Summary, result.Paused)
+		if f.every > 0 {
+			a.console.Note("While `%s` runs, it refreshes this crawl every %s.", a.suggest("serve"), console.Duration(f.every))
+			if len(config.Header) > 0 || slices.ContainsFunc(f.in.entries, func(e lists.Entry) bool { return e.Login != nil }) {
+				a.console.Warn("a password and --header are not stored, so the scheduled runs go without them")
+			}
+		}
 		a.printNextSteps(result.Summary, stats)
 		return cmp.Or(err, statsErr, crawlVerdict(result.Summary, stats, f.failOnError))
 	})

@@ -11,26 +11,12 @@ import (
 	"github.com/tiptoe/tiptoe/internal/console"
 )
 
-const day = 24 * time.Hour
-
 // A durationFlag takes ms, s, m, h, d and w, alone or joined as in 1d12h.
 type durationFlag struct{ value *time.Duration }
 
 func (f durationFlag) Type() string { return "DURATION" }
 
-func (f durationFlag) String() string {
-	switch d := *f.value; {
-	case d == 0:
-		return "0"
-	case d%day == 0:
-		return fmt.Sprintf("%dd", d/day)
-	case d%time.Hour == 0:
-		return fmt.Sprintf("%dh", d/time.Hour)
-	case d%time.Minute == 0:
-		return fmt.Sprintf("%dm", d/time.Minute)
-	}
-	return f.value.String()
-}
+func (f durationFlag) String() string { return console.Duration(*f.value) }
 
 func (f durationFlag) Set(text string) (err error) {
 	*f.value, err = console.ParseDuration(text)

@@ -22,8 +22,8 @@ import (
 
 // A view is one of the forms in which show prints a page or an item.
 type view struct {
-	raw, rendered, text, markdown, headers bool
-	selection                              document.Selection
+	raw, rendered, text, markdown, headers, diff bool
+	selection                                    document.Selection
 }
 
 func (a *app) showCommand() *cobra.Command {
@@ -41,9 +41,10 @@ func (a *app) showCommand() *cobra.Command {
 	command.Flags().BoolVar(&v.markdown, "markdown", false, "print the main content as Markdown, under front matter")
 	command.Flags().BoolVar(&v.headers, "headers", false, "print the response's status and headers")
 	addSelectionFlags(command, &v.selection)
-	command.MarkFlagsMutuallyExclusive("raw", "rendered", "text", "markdown", "headers")
+	command.Flags().BoolVar(&v.diff, "diff", false, "print the last change in its text, as a unified diff")
+	command.MarkFlagsMutuallyExclusive("raw", "rendered", "text", "markdown", "headers", "diff")
 	for _, name := range []string{"all", "select", "drop"} {
-		command.MarkFlagsMutuallyExclusive("raw", "rendered", "headers", name)
+		command.MarkFlagsMutuallyExclusive("raw", "rendered", "headers", "diff", name)
 	}
 	return command
 }
@@ -51,6 +52,9 @@ func (a *app) showCommand() *cobra.Command {
 func (a *app) show(ctx context.Context, c service.Client, typed string, v view) error {
 	if err := checkSelection(v.selection); err != nil {
 		return err
+	}
+	if v.diff {
+		return a.showDiff(ctx, c, typed)
 	}
 	shown, err := service.Get(ctx, c, service.Show{URL: typed})
 	switch {

@@ -66,3 +66,19 @@ func ParseSince(text string) (time.Time, error) {
 	}
 	return time.Now().Add(-ago), nil
 }
+
+// Duration writes a duration in a form that ParseDuration reads, such as 2d.
+func Duration(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case d == 0:
+		return "0"
+	case d%day == 0:
+		return fmt.Sprintf("%dd", d/day)
+	case d%time.Hour == 0:
+		return fmt.Sprintf("%dh", d/time.Hour)
+	case d%time.Minute == 0:
+		return fmt.Sprintf("%dm", d/time.Minute)
+	}
+	return d.String()
+}

@@ -48,6 +48,8 @@ type Daemon struct {
 	textLeft signal
 	// commandSoon says that there may be items for the command.
 	commandSoon signal
+	// crawlSoon says that a crawl's schedule has changed.
+	crawlSoon signal
 	// offline says that the last poll found no network.
 	offline atomic.Bool
 	// listed holds the addresses that the lists name. It is nil without lists.
@@ -59,6 +61,7 @@ func New(config Config) *Daemon {
 	d := &Daemon{
 		service: config.Service, config: config, schedule: newSchedule(config.MinInterval),
 		thumbnails: newThumbnailQueue(), pruneSoon: newSignal(), rulesSoon: newSignal(), textLeft: newSignal(), commandSoon: newSignal(),
+		crawlSoon: newSignal(),
 	}
 	d.service.Observer = d
 	return d
@@ -68,7 +71,7 @@ func New(config Config) *Daemon {
 // An error means that the database can no longer be read or written.
 func (d *Daemon) Run(ctx context.Context) error {
 	group, running := errgroup.WithContext(ctx)
-	for _, job := range []func(context.Context) error{d.pollAsDue, d.finishText, d.runCommand, d.followLists, d.runRules, d.prune, d.fetchThumbnails} {
+	for _, job := range []func(context.Context) error{d.pollAsDue, d.crawlAsDue, d.finishText, d.runCommand, d.followLists, d.runRules, d.prune, d.fetchThumbnails} {
 		group.Go(func() error { return job(running) })
 	}
 	if err := group.Wait(); ctx.Err() == nil {

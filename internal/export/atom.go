@@ -62,7 +62,8 @@ func (e Exporter) Atom(w io.Writer, feed AtomFeed, items Items) error {
 }
 
 func (e Exporter) writeEntries(out *xml.Encoder, ids atomIDs, items Items) error {
-	sources := map[storage.FeedID]atomSource{}
+	// An item of no feed, such as a change in a crawled page, has no seq either.
+	sources := map[storage.FeedID]atomSource{0: {Title: "Crawl", Author: atomPerson{"tiptoe"}}}
 	var previous uint64
 	for item, err := range items {
 		if err != nil {
@@ -78,7 +79,9 @@ func (e Exporter) writeEntries(out *xml.Encoder, ids atomIDs, items Items) error
 			sources[item.FeedID] = source
 		}
 		name := fmt.Sprint("item ", item.Seq)
-		if item.Seq == previous { // Readers would hide an earlier revision that shared its item's id.
+		if item.FeedID == 0 {
+			name = "entry " + item.ID
+		} else if item.Seq == previous { // Readers would hide an earlier revision that shared its item's id.
 			name += fmt.Sprint(" revision ", item.Revision)
 		}
 		previous = item.Seq

@@ -129,6 +129,8 @@ type Store interface {
 	Page(storage.URLID) (storage.Page, error)
 	Body([sha256.Size]byte) ([]byte, error)
 	Feeds(context.Context) iter.Seq2[storage.Feed, error]
+	Schedules(context.Context) iter.Seq2[storage.Schedule, error]
+	Seed(url string) (storage.Seed, error)
 	Feed(address string) (storage.Feed, error)
 	Items(context.Context, storage.ItemQuery) iter.Seq2[storage.Item, error]
 }

@@ -32,6 +32,8 @@ var ErrEmpty = errors.New("the list is empty: " + formatsHint)
 type List struct {
 	// Entries are in the file's order, one for each distinct address.
 	Entries []Entry
+	// Crawls are the scheduled crawls in an OPML file that tiptoe wrote.
+	Crawls []Crawl
 	// Warnings each start with a line number. They never quote the line, which
 	// may hold a password.
 	Warnings []string

@@ -121,6 +121,12 @@ func (r *opmlReader) outline(tag string) bool {
 	if address = strings.TrimFunc(address, isBlank); address != "" {
 		r.feed(address, label, attrs)
 		label = ""
+	} else if settings := attrs.get(attrCrawl); settings != "" {
+		if crawl, ok := parseCrawl(attrs.get("url"), settings); ok {
+			r.list.list.Crawls = append(r.list.list.Crawls, crawl)
+		} else {
+			r.list.warn(r.line, "skipped: its url or "+attrCrawl+" is wrong")
+		}
 	} else if selfClosed && (isFeed || kind != "" && kind != "folder" || attrs.get("htmlurl") != "") {
 		r.list.skip(r.line)
 	}

@@ -47,6 +47,8 @@ type opmlOutline struct {
 	Follow   string        `xml:"tiptoe:follow,attr,omitempty"`
 	Select   string        `xml:"tiptoe:select,attr,omitempty"`
 	Found    bool          `xml:"tiptoe:found,attr,omitempty"`
+	Link     string        `xml:"url,attr,omitempty"`
+	Crawl    string        `xml:"tiptoe:crawl,attr,omitempty"`
 	Exact    string        `xml:"tiptoe:exact,attr,omitempty"`
 	Outlines []opmlOutline `xml:"outline"`
 }
@@ -54,7 +56,7 @@ type opmlOutline struct {
 // WriteOPML writes entries as OPML 2.0, from which Parse reads back everything
 // but the logins, which are never written. Other readers mostly ignore
 // categories, so each feed also goes into a folder named for its first tag.
-func WriteOPML(w io.Writer, title string, entries []Entry) error {
+func WriteOPML(w io.Writer, title string, entries []Entry, crawls ...Crawl) error {
 	document := opmlDocument{Version: "2.0", Namespace: namespace, Title: title}
 	var top []opmlOutline
 	folders := map[string]int{}
@@ -71,6 +73,9 @@ func WriteOPML(w io.Writer, title string, entries []Entry) error {
 		}
 		parent := &top[folders[folder]]
 		parent.Outlines = append(parent.Outlines, newOutline(entry))
+	}
+	for _, crawl := range crawls {
+		top = append(top, crawlOutline(crawl))
 	}
 	document.Body.Outlines = top
 

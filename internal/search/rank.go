@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	bleve "github.com/blevesearch/bleve/v2/search"
@@ -14,7 +15,7 @@ import (
 const titleWeight = 3
 
 // rank returns hits that have only their identity and score.
-func (s snapshot) rank(ctx context.Context, query expression, scope scope, offset, limit int) (Results, error) {
+func (s snapshot) rank(ctx context.Context, query expression, scope scope, offset, limit int, newest bool) (Results, error) {
 	records, err := s.reader.DocCount()
 	if err != nil || records == 0 {
 		return Results{}, err
@@ -33,7 +34,11 @@ func (s snapshot) rank(ctx context.Context, query expression, scope scope, offse
 	if b.err != nil {
 		return Results{}, b.err
 	}
-	top := collector.NewTopNCollector(min(limit, int(records)), min(offset, int(records)), bleve.SortOrder{&bleve.SortScore{Desc: true}})
+	var order bleve.SearchSort = &bleve.SortScore{Desc: true}
+	if newest {
+		order = byNumber{&bleve.SortDocID{Desc: true}}
+	}
+	top := collector.NewTopNCollector(min(limit, int(records)), min(offset, int(records)), bleve.SortOrder{order})
 	if err := cmp.Or(top.Collect(ctx, root, s.reader), root.Close()); err != nil {
 		return Results{}, err
 	}
@@ -48,6 +53,11 @@ func (s snapshot) rank(ctx context.Context, query expression, scope scope, offse
 	}
 	return results, nil
 }
+
+// byNumber sorts records of one kind by the number in their id, so that 10 comes after 9.
+type byNumber struct{ *bleve.SortDocID }
+
+func (byNumber) Value(match *bleve.DocumentMatch) string { return fmt.Sprintf("%32s", match.ID) }
 
 // searchers builds bleve's searchers. After its first error it returns nil ones.
 type searchers struct {

@@ -54,6 +54,8 @@ type Query struct {
 	Feed, Tag, Host string
 	// SkipHidden leaves out the items of hidden feeds.
 	SkipHidden bool
+	// Newest puts the items that arrived last first, in place of the best.
+	Newest bool
 	// Offset skips hits, and Limit ends the list. Zero is DefaultLimit.
 	Offset, Limit int
 }
@@ -104,7 +106,7 @@ func (x *Index) Search(ctx context.Context, q Query) (Results, error) {
 	}
 	var results Results
 	err = x.read(ctx, func(s snapshot) (err error) {
-		results, err = s.rank(ctx, query, scope, q.Offset, cmp.Or(q.Limit, DefaultLimit))
+		results, err = s.rank(ctx, query, scope, q.Offset, cmp.Or(q.Limit, DefaultLimit), q.Newest)
 		return err
 	})
 	if err != nil {

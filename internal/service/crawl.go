@@ -62,6 +62,9 @@ func (j Crawl) run(ctx context.Context, s *Service, emit func(CrawlEvent)) (Craw
 		return CrawlResult{}, err
 	}
 	defer release()
+	defer s.observer().SchedulesChanged()
+	ctx, ended := s.crawls.start(ctx, j.Options.Seeds)
+	defer ended()
 	defer s.observer().ItemsChanged()
 	defer s.observer().FeedsChanged()
 	var emitting sync.Mutex

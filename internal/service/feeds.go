@@ -196,6 +196,16 @@ func (j Discover) run(ctx context.Context, s *Service, emit func(crawler.Discove
 	return None{}, s.Crawler.Discover(ctx, crawler.DiscoverOptions{Sites: j.Sites, Untrusted: j.Untrusted, OnSite: emit})
 }
 
+// CheckList previews the items that following a page's list would give.
+type CheckList struct{ Options crawler.ListOptions }
+
+func (j CheckList) run(ctx context.Context, s *Service, _ func(None)) (crawler.CheckReport, error) {
+	if s.Crawler == nil {
+		return crawler.CheckReport{}, noCrawler()
+	}
+	return s.Crawler.CheckList(ctx, j.Options)
+}
+
 // Download fetches the body at an address that the user named, such as a list's.
 type Download struct {
 	URL string

@@ -16,6 +16,12 @@ func Handlers() map[string]Handler {
 		list(Traffic{}),
 		query(Seeds{}),
 		job(Crawl{}),
+		list(SeedList{}),
+		query(Seed{}),
+		list(Schedules{}),
+		command(PlanCrawl{}),
+		command(StopCrawl{}),
+		command(RemoveSeed{}),
 
 		// Pages.
 		list(Pages{}),
@@ -23,6 +29,8 @@ func Handlers() map[string]Handler {
 		query(PageByID{}),
 		query(Body{}),
 		query(Show{}),
+		query(Versions{}),
+		list(PageEvents{}),
 
 		// Feeds.
 		list(Feeds{}),
@@ -34,6 +42,7 @@ func Handlers() map[string]Handler {
 		job(Poll{}),
 		job(Remove{}),
 		job(Discover{}),
+		job(CheckList{}),
 		job(Download{}),
 		job(FindIcons{}),
 

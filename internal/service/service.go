@@ -22,6 +22,8 @@ type Service struct {
 	Index *Index
 	// Observer is nil unless this process is a server.
 	Observer Observer
+
+	crawls runningCrawls
 }
 
 // An Observer is told what requests change, so that it can start the
@@ -34,6 +36,7 @@ type Observer interface {
 	ItemsChanged()
 	// IsListed reports whether a list that the server follows names an address.
 	IsListed(address string) bool
+	SchedulesChanged()
 	// WantThumbnails is given items that are being shown without their thumbnails.
 	WantThumbnails([]storage.Item)
 }
@@ -58,6 +61,7 @@ func (noObserver) BeginPoll([]crawler.Subscription) (func(crawler.PollResult), f
 }
 func (noObserver) IsListed(string) bool          { return false }
 func (noObserver) FeedsChanged()                 {}
+func (noObserver) SchedulesChanged()             {}
 func (noObserver) ItemsChanged()                 {}
 func (noObserver) WantThumbnails([]storage.Item) {}
 

@@ -118,3 +118,11 @@ func (s Store) ItemChanges(ctx context.Context, after uint64) iter.Seq2[storage.
 func (s Store) FindIcons(ctx context.Context, options crawler.IconOptions) ([]storage.Icon, error) {
 	return Run(ctx, s.client, FindIcons{options}, nil)
 }
+
+// Seed is [storage.DB.Seed].
+func (s Store) Seed(url string) (storage.Seed, error) { return Get(s.ctx, s.client, Seed{url}) }
+
+// Schedules is [storage.DB.Schedules].
+func (s Store) Schedules(ctx context.Context) iter.Seq2[storage.Schedule, error] {
+	return Each(ctx, s.client, Schedules{})
+}

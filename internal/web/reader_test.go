@@ -90,6 +90,10 @@ func TestArticleShowsItsTextsAndChanges(t *testing.T) {
 	g.store(feed, entry)
 	g.get("/i/1/changes").is(http.StatusOK, "Tea prices <del>rise</del><ins>fall</ins>", "<del>Up</del><ins>Down</ins> by five")
 
+	entry.Summary = "Now with a summary."
+	g.store(feed, entry)
+	g.get("/i/1/changes").is(http.StatusOK, "<ins>Now with a summary.</ins>")
+
 	plain := g.get("/i/1").is(http.StatusOK, "Image: A chart", "What changed", "/i/1?media=true").lacks(`src="https://cdn`)
 	loaded := g.get("/i/1?media=true").is(http.StatusOK, `<img src="https://cdn.example/a.png"`)
 	if policy := plain.header.Get("Content-Security-Policy"); strings.Contains(policy, "https:") || !strings.Contains(loaded.header.Get("Content-Security-Policy"), "img-src 'self' data: https:") {

@@ -22,6 +22,8 @@ import (
 type Options struct {
 	Seeds                     []storage.Seed
 	MaxPages, MaxPagesPerHost int
+	Every                     *time.Duration
+	Scheduled                 bool
 	Refresh, Subscribe        bool
 	ConfirmRemovals           bool
 	Concurrency               int
@@ -115,6 +117,7 @@ func (c *Crawl) Run(ctx context.Context) (Summary, error) {
 		err = cmp.Or(err, c.close(context.WithoutCancel(ctx), ending, err == nil))
 	}
 	c.output.close()
+	err = cmp.Or(err, c.refresh.revisits.end(context.WithoutCancel(ctx), c.env))
 	if c.options.Subscribe && err == nil {
 		c.summary.Subscribed, err = subscribeToSeeds(ctx, c.env, log, c.scope.Seeds(), c.summary.Seeds, c.links.redirects)
 	}
@@ -155,12 +158,15 @@ func (c *Crawl) open(ctx context.Context) (err error) {
 	if c.refresh, err = beginRefresh(c.env.DB, c.scope.Seeds(), c.output.log.ID, c.options.Refresh || again); err != nil {
 		return err
 	}
+	if c.refresh.revisits, err = newRevisits(c.env, c.scope, c.options); err != nil {
+		return err
+	}
 	c.links = newLinks(c.env.DB, c.scope, c.refresh)
 	if c.links.traps, err = loadTraps(c.env.DB, c.scope); err != nil {
 		return err
 	}
 	c.tasks = ctx
-	c.queue, err = c.logs.Open(ctx, urlqueue.Options{Classify: c.links.classify, Refresh: c.refresh.id != 0, Wake: c.signal, MaxPerHost: c.options.MaxPagesPerHost})
+	c.queue, err = c.logs.Open(ctx, urlqueue.Options{Classify: c.links.classify, Refresh: c.refresh.id != 0 || c.options.Scheduled, Wake: c.signal, MaxPerHost: c.options.MaxPagesPerHost})
 	if err != nil {
 		return err
 	}
@@ -173,8 +179,10 @@ func (c *Crawl) open(ctx context.Context) (err error) {
 // start queues the seeds.
 func (c *Crawl) start(b *batch) {
 	for _, seed := range c.scope.Seeds() {
-		c.env.Trust(seed.Address)
-		b.write(func(tx *storage.Tx) { tx.PutSeed(seed.Stored) })
+		if !seed.Stored.Untrusted {
+			c.env.Trust(seed.Address)
+		}
+		b.write(func(tx *storage.Tx) { storeSeed(tx, seed.Stored, c.options, c.env.Now()) })
 		c.links.addSeed(b, seed, c.rules.of(seed.Stored.Network).Settings.UserAgent)
 	}
 	c.addSeedRoutes(b)

@@ -182,6 +182,7 @@ func (l *links) followSitemap(b *batch, from storage.URL, s *sitemap.Sitemap) {
 	for _, entry := range s.Entries {
 		link.URL = entry.URL
 		l.add(b, link, nil)
+		l.noteLastMod(entry.URL, entry.LastMod)
 	}
 }
 

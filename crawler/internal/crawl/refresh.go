@@ -20,11 +20,12 @@ type refresh struct {
 	// hosts, if set, limits it to those of the seeds that it began with.
 	hosts map[string]bool
 	// resumed says that an earlier run began it.
-	resumed bool
+	resumed  bool
+	revisits *revisits
 }
 
 func (r refresh) wants(u storage.URL) bool {
-	return r.id != 0 && u.Refresh != r.id && (r.hosts == nil || r.hosts[filters.Host(u.URL)])
+	return r.id != 0 && u.Refresh != r.id && (r.hosts == nil || r.hosts[filters.Host(u.URL)]) || r.revisits.due(u)
 }
 
 // beginRefresh goes on with the refresh that an earlier run left. Failing that, it begins one if asked.
@@ -52,7 +53,7 @@ func beginRefresh(db *storage.DB, seeds []*scope.Seed, runID uint64, asked bool)
 			hosts[filters.Host(url)] = true
 		}
 	}
-	return refresh{id, hosts, true}, nil
+	return refresh{id: id, hosts: hosts, resumed: true}, nil
 }
 
 // isComplete reports whether a run that ended by itself leaves no refresh cut

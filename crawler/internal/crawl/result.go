@@ -28,7 +28,7 @@ func (c *Crawl) recordResult(b *batch, r *request, result *frontier.Result) {
 	u := r.record
 	u.Reason, u.Detail, u.Status, u.Attempts = result.Reason, result.Detail, result.Status, result.Attempts
 	if u.Attempts > 0 {
-		u.FetchedAt = result.At.Truncate(time.Second)
+		u.FetchedAt = c.env.Now().Truncate(time.Second)
 	}
 	if !result.Until.IsZero() {
 		c.postpone(b, r, u, result)

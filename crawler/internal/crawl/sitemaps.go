@@ -43,7 +43,8 @@ func (c *Crawl) guessSitemaps(b *batch, seed storage.URL, result *frontier.Resul
 			b.guesses = append(b.guesses, frontier.Task{
 				Request: fetch.Request{URL: url, Expect: filters.Sitemap, Login: c.scope.Login(url)},
 				Rules:   c.rules.of(c.settingsFor(b, seed).Network), Background: true, Impatient: true,
-				Done: func(result *frontier.Result) { c.step(func(b *batch) { c.recordGuess(b, link, result) }) },
+				Untrusted: c.settingsFor(b, seed).Untrusted,
+				Done:      func(result *frontier.Result) { c.step(func(b *batch) { c.recordGuess(b, link, result) }) },
 			})
 		}
 	}

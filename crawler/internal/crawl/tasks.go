@@ -104,6 +104,7 @@ func (c *Crawl) task(b *batch, r *request) frontier.Task {
 	task := frontier.Task{
 		Request:        fetch.Request{URL: u.URL, Expect: u.Expect, Login: c.scope.Login(u.URL), Documents: seed.Documents},
 		Rules:          rules,
+		Untrusted:      seed.Untrusted,
 		Background:     true,
 		FailedBefore:   u.Attempts > 0 && failed && u.Reason != filters.RedirectLoop,
 		PutOff:         c.putOff[u.ID],

@@ -131,6 +131,7 @@ func (c *Crawl) testForCatchAll(b *batch, r *request, rules *frontier.Rules, res
 	}
 	b.guesses = append(b.guesses, frontier.Task{
 		Request: fetch.Request{URL: test, Login: c.scope.Login(test)}, Rules: rules, Impatient: true,
+		Untrusted: c.settingsFor(b, r.record).Untrusted,
 		Done: func(answer *frontier.Result) {
 			c.step(func(b *batch) {
 				if answer.Page != nil {

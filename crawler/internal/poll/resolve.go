@@ -43,6 +43,9 @@ func (s feedSource) resolve(ctx context.Context, feed storage.Feed, start run.An
 			return u, err
 		}
 		failure.Detail += "; found no feed or sitemap of its site"
+		if !feed.Imported {
+			failure.Detail += ", and no list on the page"
+		}
 	}
 	return s.withoutItems(failure), nil
 }

@@ -37,6 +37,7 @@ func Routes(c service.Client) request.Routes {
 		"GET /api/v1/items":       a.items,
 		"GET /api/v1/items/{seq}": a.item,
 		"GET /api/v1/hosts":       a.hosts,
+		"GET /api/v1/seeds":       a.seeds,
 		"GET /api/v1/runs":        a.runs,
 		"GET /api/v1/search":      a.search,
 	}
@@ -114,6 +115,10 @@ func (a api) pages(w http.ResponseWriter, r *request.Request) error {
 func (a api) hosts(w http.ResponseWriter, r *request.Request) error {
 	now := time.Now()
 	return sendList(w, r, a.service, service.Hosts{}, func(host storage.Host) report.Host { return report.OfHost(host, now) })
+}
+
+func (a api) seeds(w http.ResponseWriter, r *request.Request) error {
+	return sendList(w, r, a.service, service.SeedList{}, func(s service.SeedStatus) report.Seed { return report.OfSeed(s.Seed, s.Schedule, s.Pages) })
 }
 
 func (a api) runs(w http.ResponseWriter, r *request.Request) error {

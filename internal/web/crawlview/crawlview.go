@@ -20,12 +20,19 @@ type site struct{ *view.View }
 func Routes(v *view.View) request.Routes {
 	s := &site{v}
 	return request.Routes{
-		"GET /crawl":       s.crawlOverview,
-		"GET /crawl/hosts": s.hostList,
-		"GET /crawl/urls":  s.urlList,
-		"GET /crawl/runs":  s.runList,
-		"GET /crawl/pages": s.pageList,
-		"GET /crawl/page":  s.storedPage,
-		"GET /crawl/why":   s.why,
+		"GET /crawl":              s.crawlOverview,
+		"GET /crawl/hosts":        s.hostList,
+		"GET /crawl/urls":         s.urlList,
+		"GET /crawl/runs":         s.runList,
+		"GET /crawl/pages":        s.pageList,
+		"GET /crawl/page":         s.storedPage,
+		"GET /crawl/seeds":        s.seedList,
+		"POST /crawl/start":       s.startCrawl,
+		"POST /crawl/schedule":    s.scheduleCrawl,
+		"POST /crawl/stop":        s.stopCrawl,
+		"GET /crawl/changes":      s.changeList,
+		"GET /crawl/changes.atom": s.changesAtom,
+		"GET /crawl/change":       s.change,
+		"GET /crawl/why":          s.why,
 	}
 }

@@ -23,8 +23,8 @@ type addPage struct {
 	Found  []foundFeed
 	Reason filters.Reason
 	Detail string
-	// BySitemap offers to follow a site that has no feed.
-	BySitemap bool
+	// Page offers to follow the page itself.
+	Page *pagePreview
 	// Slow says that the search ran out of time, so Found may not be all.
 	Slow bool
 	// Name and Tags are as typed, if the form is shown again.
@@ -69,10 +69,19 @@ func typedAddress(r *request.Request) *addPage {
 // discover shows the feeds of a site, to choose from.
 func (s *site) discover(w http.ResponseWriter, r *request.Request) error {
 	p := typedAddress(r)
-	if r.Err != nil {
-		return r.Err
+	selector, chosen := readSelector(r), r.Flag("page")
+	if fault := r.TakeProblem(); fault != "" && p.Fault == "" {
+		p.Fault, p.Page = fault, &pagePreview{Select: r.Typed("select"), Chosen: true}
 	}
 	if p.Fault != "" {
+		return s.renderAdd(w, r, p)
+	}
+	if chosen || selector != "" {
+		p.Name, p.Tags = r.Typed("name"), r.Typed("tags")
+		if err := s.previewPage(r, p, selector); err != nil {
+			return err
+		}
+		p.Page.Chosen = true
 		return s.renderAdd(w, r, p)
 	}
 	var found crawler.Discovery
@@ -91,13 +100,21 @@ func (s *site) discover(w http.ResponseWriter, r *request.Request) error {
 		feed.Title = view.Shorten(feed.Title, maxLabel)
 		p.Found = append(p.Found, foundFeed{feed, known.Subscribed})
 	}
-	p.Reason, p.Detail, p.BySitemap = found.Reason, found.Detail, found.Reason == filters.NotAFeed
+	if found.Reason == filters.NotAFeed {
+		if err := s.previewPage(r, p, ""); err != nil {
+			return err
+		}
+	}
+	if p.Page == nil || p.Page.Count == 0 {
+		p.Reason, p.Detail = found.Reason, found.Detail
+	}
 	return s.renderAdd(w, r, p)
 }
 
 func (s *site) subscribe(w http.ResponseWriter, r *request.Request) error {
 	p := typedAddress(r)
 	subscription := crawler.Subscription{URL: p.URL, Name: readLabel(r, "name"), Tags: readTags(r, "tags"), FullText: r.Flag("full_text"), Untrusted: true}
+	subscription.Follow = readFollow(r)
 	add := service.Add{Options: crawler.AddOptions{Subscriptions: []crawler.Subscription{subscription}, NoFetch: r.Flag("later")}}
 	if fault := r.TakeProblem(); fault != "" && p.Fault == "" {
 		p.Found = []foundFeed{{FoundFeed: crawler.FoundFeed{URL: p.URL}}}

@@ -81,6 +81,12 @@ func (s *site) importFile(r *request.Request) (*importResult, error) {
 	if slices.ContainsFunc(list.Entries, func(entry lists.Entry) bool { return entry.Login != nil }) {
 		list.Warnings = append(list.Warnings, "passwords in addresses were left out: `tiptoe add -i FILE` keeps them")
 	}
+	for _, crawl := range list.Crawls {
+		if _, err := service.Apply(r.Context(), s.Service, service.PlanOf(crawl, true)); err != nil {
+			return nil, err
+		}
+		list.Warnings = append(list.Warnings, "a crawl of "+crawl.Seed.URL+" is now scheduled; the crawl view lists it")
+	}
 	summary, err := service.Run(r.Context(), s.Service, service.Add{Options: options}, nil)
 	return &importResult{Listed: len(list.Entries), Added: summary.Added, Warnings: list.Warnings}, err
 }
@@ -91,6 +97,7 @@ func keepUsersEdits(s *crawler.Subscription, known storage.Feed) {
 		return
 	}
 	s.Name, s.Color, s.Hidden = cmp.Or(known.Name, s.Name), cmp.Or(known.Color, s.Color), nil
+	s.Follow = cmp.Or(known.Follow, s.Follow)
 	if len(known.Tags) > 0 {
 		s.Tags = nil
 	}

@@ -30,8 +30,8 @@ func Routes(v *view.View, fetchWait time.Duration) request.Routes {
 	s := &site{v, newSanitizer(), make(chan struct{}, maxFetches), fetchWait}
 	return request.Routes{
 		"GET /{$}":                s.timeline,
-		"GET /t/{tag...}":         s.timeline,
-		"GET /f/{feed...}":        s.timeline,
+		"GET /t/{tag...}":         s.timelineOrAtom,
+		"GET /f/{feed...}":        s.timelineOrAtom,
 		"GET /i/{seq}":            s.article,
 		"GET /i/{seq}/changes":    s.changes,
 		"GET /i/{seq}/thumbnail":  s.thumbnail,
@@ -54,6 +54,9 @@ func Routes(v *view.View, fetchWait time.Duration) request.Routes {
 
 		"GET /unread":        s.timeline,
 		"GET /starred":       s.timeline,
+		"GET /all.atom":      s.atom,
+		"GET /unread.atom":   s.atom,
+		"GET /starred.atom":  s.atom,
 		"POST /read":         s.markAllRead,
 		"POST /i/{seq}/mark": s.mark,
 	}

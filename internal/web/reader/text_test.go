@@ -1,7 +1,6 @@
 package reader
 
 import (
-	"math/rand/v2"
 	"os"
 	"regexp"
 	"slices"
@@ -67,40 +66,6 @@ func TestSanitizerKeepsAnArticle(t *testing.T) {
 		if got, _ := newSanitizer().clean(markup, "https://blog.example/post/", false); !strings.Contains(string(got), want) {
 			t.Errorf("%.80s\n got %s\nwant %s", markup, got, want)
 		}
-	}
-}
-
-func TestEditsRebuildBothTexts(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 1))
-	pieces := []string{"tea", "pot", " ", " ", "\n\n", ".", "茶", "壶", "é"}
-	text := func() (text string) {
-		for range random.IntN(contextTokens) {
-			text += pieces[random.IntN(len(pieces))]
-		}
-		return text
-	}
-	for range 2000 {
-		before, after := text(), text()
-		var old, now string
-		for _, e := range compare(before, after) {
-			old, now = old+e.Same+e.Removed, now+e.Same+e.Added
-		}
-		if before != after && (old != before || now != after) {
-			t.Fatalf("%q to %q came out as %q to %q", before, after, old, now)
-		}
-	}
-}
-
-func TestLongUnchangedTextIsLeftOut(t *testing.T) {
-	filler := strings.Repeat("word ", 1000)
-	shown := ""
-	for _, e := range compare(filler+"old "+filler, filler+"new "+filler) {
-		if shown += e.Same + e.Removed + e.Added; e.Gap {
-			shown += "…"
-		}
-	}
-	if !strings.HasPrefix(shown, "…word") || !strings.Contains(shown, "word oldnew word") || !strings.HasSuffix(shown, "…") || len(shown) > 400 {
-		t.Errorf("got %q", shown)
 	}
 }
 

@@ -89,6 +89,7 @@ func (s *site) timeline(w http.ResponseWriter, r *request.Request) (err error) {
 	if err != nil {
 		return err
 	}
+	p.Atom = atomLink(r, p)
 	p.Here, p.Newest = r.Here(), r.Here("upto", "", "page", "")
 	if p.OtherItems = r.Here("upto", "", "page", "", "unread", "true"); p.Unread {
 		p.OtherItems = r.Here("upto", "", "page", "", "unread", "")
@@ -99,7 +100,7 @@ func (s *site) timeline(w http.ResponseWriter, r *request.Request) (err error) {
 		query.Unread, query.Starred = p.Unread, p.Starred
 		items, err = s.listItems(r, p, query, window, cursor)
 	} else {
-		items, snippets, err = s.searchItems(r, p, query, window)
+		items, snippets, err = s.searchItems(r, p, query, window, false)
 		p.Pager = r.Pager(window, p.Total > window.Offset+window.Limit)
 	}
 	if err != nil {
@@ -191,8 +192,8 @@ func (s *site) feedOf(r *request.Request) (storage.Feed, error) {
 	return storage.Feed{}, request.NotFound("There is no such feed. It may have been removed, or merged with another.")
 }
 
-func (s *site) searchItems(r *request.Request, p *timelinePage, in storage.ItemQuery, w service.Window) (items []storage.Item, snippets [][]search.Fragment, _ error) {
-	hits, err := s.Search(r, &p.Frame, &p.SearchState, search.Query{Kind: search.Items, Feed: in.Feed, Tag: in.Tag, SkipHidden: in.SkipHidden}, w)
+func (s *site) searchItems(r *request.Request, p *timelinePage, in storage.ItemQuery, w service.Window, newest bool) (items []storage.Item, snippets [][]search.Fragment, _ error) {
+	hits, err := s.Search(r, &p.Frame, &p.SearchState, search.Query{Kind: search.Items, Feed: in.Feed, Tag: in.Tag, SkipHidden: in.SkipHidden, Newest: newest}, w)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -35,8 +35,9 @@ type View struct {
 	assets assets
 	crawl  crawlState
 	// shared holds the layout and the parts, and pages each page's template with those.
-	shared *template.Template
-	pages  map[string]*template.Template
+	shared    *template.Template
+	pages     map[string]*template.Template
+	feedDates feedDates
 }
 
 // New returns a View of the templates in the folder "templates" of each file system.
@@ -109,6 +110,8 @@ type Frame struct {
 	Ended bool
 	// Live is the address from which the script updates the page, if it is not the page's own.
 	Live string
+	// Atom is the address of the page's Atom feed, if it has one.
+	Atom string
 	// Refresh is the seconds between the script's updates of the page's live parts, or zero.
 	Refresh int
 	Sidebar *Sidebar
