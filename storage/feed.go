@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"net/http"
@@ -277,4 +278,22 @@ func (db *DB) FeedsAfter(ctx context.Context, id FeedID) iter.Seq2[Feed, error] 
 		feed.Items, feed.Unread = tx.total(feedItemCounter(feed.ID)), tx.total(feedUnreadCounter(feed.ID))
 		return feed, keep
 	})
+}
+
+// inherit fills in what the user has said of other, but not of f.
+func (f *Feed) inherit(other Feed) {
+	f.ListEntry.Owns = f.ListEntry.Owns && (other.ListEntry.Owns || !other.Subscribed)
+	f.Subscribed = f.Subscribed || other.Subscribed
+	f.FullText, f.Article = f.FullText || other.FullText, cmp.Or(f.Article, other.Article)
+	f.LoadMedia = f.LoadMedia || other.LoadMedia
+	f.Name = cmp.Or(f.Name, other.Name)
+	f.Color = cmp.Or(f.Color, other.Color)
+	if f.Given == "" {
+		f.Given, f.Login = other.Given, other.Login
+	}
+	for _, tag := range other.Tags {
+		if !f.HasTag(tag) {
+			f.Tags = append(f.Tags, tag)
+		}
+	}
 }

@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"cmp"
 	"slices"
 	"time"
 )
@@ -56,24 +55,6 @@ func (tx *Tx) UndoAdoption(feed Feed) Feed {
 	feed.URL, feed.Polling, feed.NextPoll, feed.Detail = back, Polling{}, time.Time{}, ""
 	tx.PutFeed(feed)
 	return feed
-}
-
-// inherit fills in what the user has said of other, but not of f.
-func (f *Feed) inherit(other Feed) {
-	f.ListEntry.Owns = f.ListEntry.Owns && (other.ListEntry.Owns || !other.Subscribed)
-	f.Subscribed = f.Subscribed || other.Subscribed
-	f.FullText, f.Article = f.FullText || other.FullText, cmp.Or(f.Article, other.Article)
-	f.LoadMedia = f.LoadMedia || other.LoadMedia
-	f.Name = cmp.Or(f.Name, other.Name)
-	f.Color = cmp.Or(f.Color, other.Color)
-	if f.Given == "" {
-		f.Given, f.Login = other.Given, other.Login
-	}
-	for _, tag := range other.Tags {
-		if !f.HasTag(tag) {
-			f.Tags = append(f.Tags, tag)
-		}
-	}
 }
 
 // absorb gives one feed the items of another that it lacks. They keep their

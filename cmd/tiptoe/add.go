@@ -15,7 +15,7 @@ import (
 func (a *app) addCommand() *cobra.Command {
 	var options crawler.AddOptions
 	var common crawler.Subscription
-	var failOnError, watch bool
+	var failOnError, watch, loadMedia bool
 	command := &cobra.Command{
 		Use:   "add URL...",
 		Short: "Subscribe to feeds, or to the best feed of sites",
@@ -29,6 +29,7 @@ address that has none of these is not kept, unless its server is merely down.`,
 	flags.StringVar(&common.Name, "name", "", "your `NAME` for the feed")
 	flags.StringArrayVar(&common.Tags, "tag", nil, "a `TAG` for the feeds (repeatable)")
 	flags.BoolVar(&common.FullText, "full-text", false, "always fetch the articles of these feeds' new items")
+	flags.BoolVar(&loadMedia, "load-media", false, "let the reader always load these feeds' pictures from their own sites")
 	flags.BoolVar(&options.Backfill, "backfill", false, "also walk the feeds' older pages")
 	flags.BoolVar(&options.NoFetch, "no-fetch", false, "store the addresses as given, for the first poll to resolve")
 	flags.BoolVar(&options.Sync, "sync", false, "also unsubscribe from what is not listed")
@@ -89,7 +90,9 @@ address that has none of these is not kept, unless its server is merely down.`,
 				options.Subscriptions = append(options.Subscriptions, s)
 			}
 			display := a.newPollDisplay(addHeadlines)
-			summary, err := service.Run(ctx, c, service.Add{Options: options}, func(result crawler.PollResult) {
+			add := service.Add{Options: options}
+			override(loadMedia, &add.Settings, &service.FeedSettings{LoadMedia: &loadMedia})
+			summary, err := service.Run(ctx, c, add, func(result crawler.PollResult) {
 				display.show(result)
 				if common.Follow.Mode != "" && result.Feed.Follow.Mode == "" {
 					a.console.Warn("%s is a feed, and stays one: --select and --watch are for pages", result.Feed.URL)

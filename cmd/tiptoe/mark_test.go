@@ -23,3 +23,9 @@ func TestMarks(t *testing.T) {
 	l.exits(exitUsage, "mark", "liked", "1")
 	l.exits(exitUsage, "mark", "read", "first")
 }
+
+func TestAddSetsAFeedsPictures(t *testing.T) {
+	l, site := newLab(t), testweb.New(t, testweb.Routes{"/": testweb.Advertise("/feed"), "/feed": testweb.Feed(testweb.Post("1"))})
+	l.run("add", site.At("/"), "--load-media")
+	wantText(t, l.run("feeds", "--json").stdout, `"load_media":true`, `"unread":1`)
+}

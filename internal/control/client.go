@@ -105,9 +105,7 @@ func Hold(ctx context.Context, path string, log service.Log) (*storage.DB, error
 	c := Connect(path, log)
 	return c.open(ctx, true, func() error {
 		holder, err := c.socket.holder(ctx)
-		if errors.Is(err, errLost) {
-			return errNoHolder
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 		return &HeldError{path, holder}

@@ -139,3 +139,27 @@ func TestAWriterWaitsForAReader(t *testing.T) {
 	time.AfterFunc(1500*time.Millisecond, func() { reader.Close() }) // Longer than storage's own wait.
 	hold(t, path)
 }
+
+func TestNoCommandFailsWhileHoldersComeAndGo(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "test.db")
+	_, end := hold(t, path)
+	ctx, stop := context.WithCancel(t.Context())
+	var calling sync.WaitGroup
+	calling.Go(func() {
+		for seq := uint64(1); ctx.Err() == nil; seq++ {
+			c := control.Connect(path, nil)
+			_, err := service.Apply(t.Context(), c, service.EditFeed{Feed: service.Feed{ID: storage.FeedID(seq)}})
+			if !errors.Is(err, storage.ErrNotFound) {
+				t.Errorf("call %d: %v", seq, err)
+			}
+			time.Sleep(time.Millisecond) // So that the next holder can get the lock.
+		}
+	})
+	for range 10 {
+		end()
+		_, end = hold(t, path)
+		time.Sleep(5 * time.Millisecond)
+	}
+	stop()
+	calling.Wait()
+}

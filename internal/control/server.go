@@ -23,8 +23,9 @@ import (
 const (
 	maxRequestSize = 64 << 20
 	requestWait    = 10 * time.Second
-	// Close gives the calls under way this long to answer.
-	closeGrace = 3 * time.Second
+	// Close lets the calls under way go on for finishWait, and then gives them stopGrace to answer.
+	finishWait = 2 * time.Second
+	stopGrace  = 2 * time.Second
 )
 
 // A Server answers for a database that this process holds.
@@ -91,13 +92,14 @@ func listen(path string) (net.Listener, error) {
 	return listener, nil
 }
 
-// Close removes the socket, interrupts the calls under way, and waits for them.
+// Close removes the socket, and waits for the calls under way. It interrupts those that take long.
 func (s *Server) Close() {
-	s.stopAll(errHolderEnded)
-	ctx, cancel := context.WithTimeout(context.Background(), closeGrace)
+	defer time.AfterFunc(finishWait, func() { s.stopAll(errHolderEnded) }).Stop()
+	ctx, cancel := context.WithTimeout(context.Background(), finishWait+stopGrace)
 	defer cancel()
 	_ = s.http.Shutdown(ctx) // Callers that do not read their answers are cut off next.
 	_ = s.http.Close()
+	s.stopAll(errHolderEnded)
 	s.serving.Wait()
 	s.open.Lock()
 }
@@ -112,7 +114,7 @@ func (s *Server) call(w http.ResponseWriter, r *http.Request) {
 	}
 	request, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestSize))
 	if !s.open.TryRLock() {
-		return
+		panic(http.ErrAbortHandler) // With no answer, the caller tries again.
 	}
 	defer s.open.RUnlock()
 	ctx, stop := context.WithCancel(r.Context())
@@ -121,10 +123,13 @@ func (s *Server) call(w http.ResponseWriter, r *http.Request) {
 	s.stops.Store(number, stop)
 	defer s.stops.Delete(number)
 
+	// The header tells the caller that the call has begun, and must not be repeated.
 	// Writes fail only if the caller has gone, and then ctx ends.
 	out, frames := http.NewResponseController(w), s.codec.NewEncoder(w)
 	w.Header().Set(callHeader, number)
-	_ = out.Flush()
+	if out.Flush() != nil {
+		return
+	}
 	var result any
 	if err == nil {
 		decode := func(into any) error { return s.codec.Unmarshal(request, into) }

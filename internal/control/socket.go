@@ -41,10 +41,7 @@ func newSocket(database string) *socket {
 		if err != nil && isPrivateFolder(filepath.Dir(elsewhere)) {
 			conn, err = new(net.Dialer).DialContext(ctx, "unix", elsewhere)
 		}
-		if err != nil {
-			return nil, errNoHolder
-		}
-		return conn, nil
+		return conn, err
 	}
 	// A connection for each call tells a holder that has gone from one that ended in the middle of it.
 	return &socket{database, newCodec(), &http.Transport{DialContext: dial, DisableKeepAlives: true, DisableCompression: true, ResponseHeaderTimeout: answerWait}}
@@ -57,12 +54,10 @@ func (s *socket) post(ctx context.Context, route string, body []byte) (*http.Res
 	}
 	response, err := s.http.RoundTrip(request)
 	switch {
-	case errors.Is(err, errNoHolder):
-		return nil, err
 	case errors.Is(err, context.DeadlineExceeded):
 		return nil, fmt.Errorf("database %s: %w, which does not answer; it may be suspended", s.path, storage.ErrLocked)
 	case err != nil:
-		return nil, errLost
+		return nil, errNoHolder // If there was one, it ended before it began the call.
 	case response.StatusCode != http.StatusOK:
 		return nil, errors.Join(fmt.Errorf("database %s: %w", s.path, errVersion), response.Body.Close())
 	}
@@ -77,7 +72,7 @@ func (s *socket) holder(ctx context.Context) (holder Holder, err error) {
 	}
 	defer response.Body.Close()
 	if s.codec.NewDecoder(response.Body).Decode(&holder) != nil {
-		return holder, errLost
+		return holder, errNoHolder
 	}
 	return holder, nil
 }

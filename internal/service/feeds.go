@@ -131,13 +131,27 @@ func (c EditFeed) apply(ctx context.Context, s *Service) (storage.Feed, error) {
 }
 
 // Add subscribes to feeds, or to the best feed of sites. Each feed's result is an event.
-type Add struct{ Options crawler.AddOptions }
+type Add struct {
+	Options crawler.AddOptions
+	// Settings, if set, is then applied to each feed that was kept.
+	Settings *FeedSettings
+}
 
 func (j Add) run(ctx context.Context, s *Service, emit func(crawler.PollResult)) (crawler.PollSummary, error) {
-	return s.observePoll(j.Options.Subscriptions, emit, func(onFeed func(crawler.PollResult)) (crawler.PollSummary, error) {
+	summary, err := s.observePoll(j.Options.Subscriptions, emit, func(onFeed func(crawler.PollResult)) (crawler.PollSummary, error) {
 		j.Options.OnFeed = onFeed
 		return s.Crawler.Add(ctx, j.Options)
 	})
+	if err != nil || j.Settings == nil {
+		return summary, err
+	}
+	for _, subscription := range j.Options.Subscriptions {
+		_, err := EditFeed{Feed: Feed{URL: subscription.URL}, Settings: *j.Settings}.apply(ctx, s)
+		if err != nil && !errors.Is(err, storage.ErrNotFound) {
+			return summary, err
+		}
+	}
+	return summary, nil
 }
 
 // Poll fetches the subscriptions that are due. Each feed's result is an event.

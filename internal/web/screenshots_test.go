@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"testing"
 	"time"
@@ -16,6 +17,8 @@ import (
 )
 
 var screenshots = flag.String("screenshots", "", "save a picture of every page, light, dark and on a phone, in this folder")
+
+var screenshotsOf = flag.String("screenshots-of", "", "take only the pictures whose names match this regular expression")
 
 // showcasePages returns the address of each kind of page, by name.
 func showcasePages(g *rig) map[string]string {
@@ -48,6 +51,21 @@ func TestScreenshots(t *testing.T) {
 		}
 		return nil
 	}))
+	must(t, g.DB.Update(func(tx *storage.Tx) error {
+		for seq := range uint64(40) {
+			tx.MarkItem(seq, []storage.Mark{storage.MarkRead, storage.MarkStarred, storage.MarkUnread}[seq%3])
+		}
+		return nil
+	}))
+	episode := entries("Episode 12: the tide tables")
+	episode[0].Link, episode[0].Enclosures = "https://radio.example/12", []storage.Enclosure{{URL: "https://radio.example/12.mp3"}}
+	episode[0].Content = `<p>It costs <strike>five</strike> four, or <math><mfrac><mi>a</mi><mn>2</mn></mfrac></math>.<ol type="a"><li><input type="checkbox" checked>Tides<li>Currents</ol><img src="https://radio.example/chart.png">`
+	g.store(storage.Feed{URL: "https://radio.example/feed", Title: "Harbour Radio"}, episode...)
+	stats, err := g.DB.Stats()
+	must(t, err)
+	pages, wanted := showcasePages(g), regexp.MustCompile(*screenshotsOf)
+	pages["podcast"] = "/i/" + strconv.FormatUint(stats.LastItem, 10)
+	pages["news"] = "/?view=card&upto=" + strconv.FormatUint(stats.LastItem-1, 10)
 	b := openTab(browser, t, g)
 	for _, look := range []struct {
 		name, theme   string
@@ -61,9 +79,14 @@ func TestScreenshots(t *testing.T) {
 		}
 		b.do(chromedp.EmulateViewport(look.width, look.height))
 		b.visit("/?theme=" + look.theme)
-		for name, path := range showcasePages(g) {
-			b.visit(path)
-			shoot(name)
+		for name, path := range pages {
+			if wanted.MatchString(look.name + "-" + name) {
+				b.visit(path)
+				shoot(name)
+			}
+		}
+		if *screenshotsOf != "" {
+			continue
 		}
 		b.visit("/add")
 		b.leave(fill("[name=url]", "http://margins.example/\r"))
