@@ -9,6 +9,8 @@ import (
 	"github.com/tiptoe/tiptoe/storage"
 )
 
+func crawlRequests() []Handler { return []Handler{query(Progress{}), query(Seeds{}), job(Crawl{})} }
+
 // progressEvery is how often a crawl reports its progress.
 const progressEvery = 150 * time.Millisecond
 

@@ -11,6 +11,8 @@ import (
 	"github.com/tiptoe/tiptoe/storage"
 )
 
+func diffRequests() []Handler { return []Handler{query(Versions{})} }
+
 // Versions asks for the text of the page or item at an address, now and before its last change.
 type Versions struct{ URL string }
 

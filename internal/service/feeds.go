@@ -13,6 +13,14 @@ import (
 	"github.com/tiptoe/tiptoe/storage"
 )
 
+func feedRequests() []Handler {
+	return []Handler{
+		list(Feeds{}), query(Feed{}), query(IsListed{}), query(FeedSummaries{}), command(EditFeed{}),
+		job(Add{}), job(Poll{}), job(Remove{}), job(Discover{}), job(CheckList{}),
+		job(Download{}), job(FindIcons{}),
+	}
+}
+
 // Feeds lists the feeds, in the order in which they were first met.
 type Feeds struct {
 	Status storage.PollStatus

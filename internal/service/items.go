@@ -10,6 +10,13 @@ import (
 	"github.com/tiptoe/tiptoe/storage"
 )
 
+func itemRequests() []Handler {
+	return []Handler{
+		list(Items{}), list(ItemChanges{}), query(Item{}), query(Revisions{}), query(Thumbnail{}),
+		query(ThumbnailStates{}), query(Cursor{}), command(AdvanceCursor{}),
+	}
+}
+
 // Items lists items: the newest first or, with After, in the order of their
 // Seq. Feed is an address as a user typed it. The Window replaces Offset and Limit.
 // To read with Revised, which has no one order, use [Store.Items].

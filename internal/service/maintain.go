@@ -13,6 +13,13 @@ import (
 	"github.com/tiptoe/tiptoe/storage"
 )
 
+func maintenanceRequests() []Handler {
+	return []Handler{
+		query(Verify{}), query(Buckets{}), list(Dump{}), job(backup{}), query(Prunable{}),
+		command(Prune{}),
+	}
+}
+
 // Verify checks the database's structure, indexes and checksums.
 type Verify struct{}
 

@@ -8,6 +8,8 @@ import (
 	"github.com/tiptoe/tiptoe/storage"
 )
 
+func markRequests() []Handler { return []Handler{command(Mark{}), command(MarkAllRead{})} }
+
 // markBatch is how many items one transaction of MarkAllRead marks.
 const markBatch = 2000
 

@@ -12,6 +12,12 @@ import (
 	"github.com/tiptoe/tiptoe/storage"
 )
 
+func pageRequests() []Handler {
+	return []Handler{
+		list(Pages{}), list(PageChanges{}), query(PageByID{}), query(Body{}), query(Show{}),
+	}
+}
+
 // Pages lists the stored pages.
 type Pages struct{ storage.PageQuery }
 

@@ -15,6 +15,12 @@ import (
 	"github.com/tiptoe/tiptoe/storage"
 )
 
+func ruleRequests() []Handler {
+	return []Handler{
+		query(Rules{}), command(AddRule{}), command(RemoveRule{}), query(nextDelivery{}), command(recordDelivery{}),
+	}
+}
+
 const (
 	maxRules    = 200
 	maxRuleName = 100

@@ -13,6 +13,8 @@ import (
 	"github.com/tiptoe/tiptoe/storage"
 )
 
+func rulesApplyRequests() []Handler { return []Handler{command(ApplyRules{})} }
+
 const (
 	// ruleBatch is how many new items a rule tests for each transaction.
 	ruleBatch = 500

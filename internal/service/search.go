@@ -7,6 +7,8 @@ import (
 	"github.com/tiptoe/tiptoe/internal/search"
 )
 
+func searchRequests() []Handler { return []Handler{job(UpdateIndex{}), query(Search{})} }
+
 // IndexProgress counts the changes that an update of the index has taken in.
 type IndexProgress struct{ Done, Total int }
 

@@ -16,6 +16,13 @@ import (
 	"github.com/tiptoe/tiptoe/storage"
 )
 
+func seedRequests() []Handler {
+	return []Handler{
+		list(SeedList{}), query(Seed{}), list(Schedules{}), command(PlanCrawl{}), command(StopCrawl{}),
+		command(RemoveSeed{}),
+	}
+}
+
 // MinEvery is the shortest time between the runs of a scheduled crawl.
 const MinEvery = time.Second
 

@@ -10,6 +10,13 @@ import (
 	"github.com/tiptoe/tiptoe/storage"
 )
 
+func urlRequests() []Handler {
+	return []Handler{
+		query(Stats{}), list(URLs{}), query(Why{}), list(Hosts{}), list(Runs{}),
+		query(LastRun{}), list(Traffic{}),
+	}
+}
+
 // Stats asks for the database's totals.
 type Stats struct{}
 
