@@ -84,10 +84,7 @@ func (c *Crawl) recordRedirect(b *batch, r *request, u *storage.URL, result *fro
 	if r.via == nil {
 		r.via = newRedirectChain(u.URL)
 	}
-	var worse bool
-	if u.LowYield, worse = c.links.traps.judge.Redirect(*u); worse {
-		c.rejudgeActive(b, r)
-	}
+	c.judgeNoPage(b, r, u)
 	started := len(b.started)
 	if returns := c.links.followRedirect(b, r.via, u, result); !returns && redirect.IsPermanent(u.Status) {
 		c.removePage(b, r.record)
@@ -113,6 +110,9 @@ func (c *Crawl) recordAnswer(b *batch, r *request, u *storage.URL, result *front
 		if r.record.FetchedAt.IsZero() && c.scope.IsOnlySeed(u.URL) {
 			c.guessSitemaps(b, *u, result)
 		}
+	}
+	if u.Reason == filters.ContentType || u.Reason == filters.NotADocument {
+		c.judgeNoPage(b, r, u)
 	}
 	if u.Expect == filters.Sitemap && result.Feed != nil {
 		c.links.followFeed(b, *u, result.Feed)

@@ -169,6 +169,15 @@ func (c *Crawl) judgePage(b *batch, r *request, u *storage.URL, result *frontier
 	return lowYield
 }
 
+// judgeNoPage counts a redirect, or an answer that is no document, against its shape.
+func (c *Crawl) judgeNoPage(b *batch, r *request, u *storage.URL) {
+	lowYield, worse := c.links.traps.judge.NoPage(*u)
+	u.LowYield = lowYield
+	if worse {
+		c.rejudgeActive(b, r)
+	}
+}
+
 // rejudgeActive applies new verdicts to the URLs that a request's host has in the frontier.
 func (c *Crawl) rejudgeActive(b *batch, r *request) {
 	t, ctx, host := c.links.traps, r.host.Context(), filters.Host(r.record.URL)

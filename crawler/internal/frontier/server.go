@@ -25,6 +25,9 @@ type server struct {
 	// gap is the least time from the latest request's start to nextStart.
 	gap       time.Duration
 	nextStart time.Time
+	// ended holds when the latest visits ended. In a cluster, a visit may be made
+	// well after its lease began, so the gap alone could let too many arrive together.
+	ended []time.Time
 
 	// waiting holds hosts in the order of their turns.
 	waiting []*host
@@ -35,7 +38,15 @@ type server struct {
 }
 
 func (s *server) hasRoom(now time.Time) bool {
-	return s.visits < maxPerServer && !s.nextStart.After(now)
+	return s.visits < maxPerServer && !s.allowedAt().After(now)
+}
+
+// allowedAt returns when the server's rate allows another visit.
+func (s *server) allowedAt() time.Time {
+	if oldest := len(s.ended) + s.visits - startsPerDelay; oldest >= 0 {
+		return latest(s.nextStart, s.ended[oldest].Add(s.gap*startsPerDelay))
+	}
+	return s.nextStart
 }
 
 // joinServer counts a host among those of the server with this name.
@@ -109,6 +120,9 @@ func (f *Frontier) release(h *host, now time.Time) {
 	}
 	for _, s := range h.servers {
 		s.visits--
+		if s.hosts > 1 && s.gap > 0 {
+			s.ended = append(s.ended[max(len(s.ended)+1-startsPerDelay, 0):], now)
+		}
 		f.wakeNext(s, now)
 	}
 	f.schedule(h, now)
@@ -119,7 +133,7 @@ func (f *Frontier) wakeNext(s *server, now time.Time) {
 	if len(s.waiting) == 0 || s.visits >= maxPerServer {
 		return
 	}
-	wait := s.nextStart.Sub(now)
+	wait := s.allowedAt().Sub(now)
 	if wait <= 0 {
 		h := s.waiting[0]
 		s.waiting, wait = s.waiting[1:], max(s.gap, retryWake)

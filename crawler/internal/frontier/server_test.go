@@ -199,3 +199,30 @@ func TestWithdrawAndPostpone(t *testing.T) {
 		}
 	})
 }
+
+func TestVisitsThatAreMadeLateStillKeepToTheRate(t *testing.T) {
+	simulate(t, func(w *world) {
+		f := New(w.config)
+		defer f.Close()
+		for _, url := range homes("http://u%d.github.io/", 30) {
+			f.Add(w.t.Context(), Task{Rules: &w.rules, Request: fetch.Request{URL: url}, IgnoreRobots: true, Done: func(*Result) {}})
+		}
+		var held []fetch.Visit
+		var made []time.Time
+		for len(made) < 30 {
+			v, _ := f.Lease(w.t.Context())
+			if held = append(held, v); len(made) == 0 && len(held) < maxPerServer {
+				continue // The first workers join late.
+			}
+			for ; len(held) > 0; held = held[1:] {
+				made = append(made, time.Now())
+				_ = f.Report(w.t.Context(), fetch.Outcome{Fence: held[0].Fence, Status: 200})
+			}
+		}
+		for i := range made[startsPerDelay:] {
+			if span := made[i+startsPerDelay].Sub(made[i]); span < w.rules.Delay {
+				t.Errorf("eleven requests in %s, from request %d on", span, i)
+			}
+		}
+	})
+}

@@ -20,6 +20,8 @@ const (
 	maxCheckText = 2500
 	// Wording proves less than a vendor's mark, so it needs a smaller page.
 	maxNoticeText = 700
+	// A page with no more text than this leaves it all to a script.
+	maxScriptOnlyText = 40
 	// A consent wall explains itself at length.
 	maxWallText = 5000
 	// A page with more links than this has a site's menus around it.
@@ -85,20 +87,22 @@ func isBotCheck(p *page.Page, markup []byte) bool {
 	if !titled && !containsAny(strings.ToLower(p.Title+"\n"+p.Heading), checkPhrases) {
 		return false
 	}
-	text := strings.ToLower(document.PlainText(string(markup)))
-	active := containsAny(strings.ToLower(string(markup)), checkActions)
+	text, lower := strings.ToLower(document.PlainText(string(markup))), strings.ToLower(string(markup))
+	acts := p.Forward != "" || containsAny(lower, checkActions)
 	says := containsAny(text, checkPhrases)
-	return titled && says && (active || len(p.Links) == 0) || active && (says || containsAny(text, checkDemands))
+	onlyScript := p.Scripted && p.TextSize <= maxScriptOnlyText
+	return acts && (says || containsAny(lower, checkDemands)) || titled && len(p.Links) == 0 && (says || onlyScript)
 }
 
 // isConsentWall tells a page that is only the question from one that carries
 // a banner, and from a cookie policy.
 func isConsentWall(p *page.Page, markup []byte) bool {
-	if !isTitled(p, wallTitles) && !hasAnyPrefix(plain(p.Title), wallOpenings) {
-		return false
+	namesWall := func(text string) bool {
+		text = plain(text)
+		return slices.Contains(wallTitles, text) || hasAnyPrefix(text, wallOpenings)
 	}
-	// A banner's own heading may be the first of an ordinary page.
-	if titleAgrees := p.Title == "" || isTitled(&page.Page{Title: p.Title}, wallTitles) || hasAnyPrefix(plain(p.Title), wallOpenings); !titleAgrees && p.TextSize > maxNoticeText {
+	// A banner's own heading may be the first of an ordinary page, so it counts only on a short one.
+	if !slices.ContainsFunc(titleParts(p.Title), namesWall) && (p.TextSize > maxNoticeText || !namesWall(p.Heading)) {
 		return false
 	}
 	lower := strings.ToLower(string(markup))

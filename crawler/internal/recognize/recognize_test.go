@@ -58,6 +58,7 @@ func TestVerdicts(t *testing.T) {
 	const choice = "<p>We use cookies.<form><button>Accept all</button></form>"
 	for _, c := range []struct{ name, path, markup, want string }{
 		{"a home-made check", "/", "<title>Just a moment...</title><h1>Checking your browser first</h1><script>location.reload()</script>", "check"},
+		{"a title and a script", "/", "<title>Just a moment...</title><script src=/check.js></script>", "check"},
 		{"a captcha", "/", "<h1>Are you a robot?</h1><div class=g-recaptcha></div>", "check"},
 		{"a form with a captcha", "/", "<title>Contact</title><form>I am not a robot<div class=g-recaptcha></div></form>", "page"},
 		{"a poem", "/", "<title>Just a moment</title><p>The kettle sings.<noscript><img src=/count></noscript>", "page"},

@@ -17,10 +17,10 @@ type vendor struct {
 }
 
 var vendors = []vendor{
-	{name: "Cloudflare", header: "Cf-Mitigated", values: []string{"challenge"}, markup: []string{"_cf_chl_opt", "cf-browser-verification", "/orchestrate/chl_page/"}},
+	{name: "Cloudflare", header: "Cf-Mitigated", values: []string{"challenge"}, markup: []string{"_cf_chl_opt", "cf-browser-verification", "/challenge-platform/h/b/orchestrate/", "/challenge-platform/h/g/orchestrate/"}},
 	{name: "Anubis", markup: []string{`id="anubis_challenge"`, "/.within.website/x/cmd/anubis/"}},
-	{name: "DataDome", header: "X-Dd-B", markup: []string{"captcha-delivery.com/c.js", "captcha-delivery.com/i.js", "captcha-delivery.com/captcha", "geo.captcha-delivery.com'"}},
-	{name: "AWS WAF", header: "X-Amzn-Waf-Action", values: []string{"challenge", "captcha"}, markup: []string{"window.gokuProps", "AwsWafIntegration.checkForceRefresh"}},
+	{name: "DataDome", header: "X-Dd-B", markup: []string{"captcha-delivery.com/c.js", "captcha-delivery.com/i.js", "captcha-delivery.com/captcha", "geo.captcha-delivery.com'", `"geo.captcha-delivery.com"`}},
+	{name: "AWS WAF", header: "X-Amzn-Waf-Action", values: []string{"challenge", "captcha"}, markup: []string{"window.gokuProps", "AwsWafIntegration.checkForceRefresh", ".token.awswaf.com/"}},
 	{name: "Vercel", header: "X-Vercel-Mitigated", values: []string{"challenge"}, markup: []string{"/.well-known/vercel/security/"}},
 	{name: "Akamai", markup: []string{"sec-if-cpt-container", "/_sec/cp_challenge/", "/_sec/verify?provider="}},
 	{name: "HUMAN", markup: []string{`id="px-captcha"`, "captcha.px-cdn.net"}},

@@ -116,9 +116,9 @@ func (j *Judge) Page(u storage.URL, lines []page.Line) (lowYield uint64, worse b
 	return 0, false
 }
 
-// Redirect is like [Judge.Page], for an address that redirected. It passes on
-// the doubt of the link to it, and is cleared by what its target yields.
-func (j *Judge) Redirect(u storage.URL) (lowYield uint64, worse bool) {
+// NoPage is like [Judge.Page], for an address that redirected or gave no
+// document. A redirect passes on the doubt of the link to it, and is cleared by what its target yields.
+func (j *Judge) NoPage(u storage.URL) (lowYield uint64, worse bool) {
 	if s := shapeOf(u.URL); u.LowYield != 0 && s.kind != closed {
 		return j.extend(s, u.URL)
 	}
