@@ -44,6 +44,8 @@ type Memory interface {
 	// also called when a domain is paused; see [DomainPrefix].
 	SaveHost(host storage.Host, failed bool)
 	SaveRobots(robots storage.Robots)
+	// AwaitRoom waits while many bytes of robots.txt are yet to be written. It alone is called with no lock held.
+	AwaitRoom()
 }
 
 // noMemory is the Memory of a crawler that has no database. It keeps only robots.txt files.
@@ -51,6 +53,7 @@ type noMemory map[string]storage.Robots
 
 func (noMemory) Host(string) (storage.Host, bool)   { return storage.Host{}, false }
 func (noMemory) SaveHost(storage.Host, bool)        {}
+func (noMemory) AwaitRoom()                         {}
 func (m noMemory) SaveRobots(robots storage.Robots) { m[robots.Origin] = robots }
 
 func (m noMemory) Robots(origin string) (storage.Robots, bool) {

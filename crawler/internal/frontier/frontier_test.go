@@ -64,6 +64,7 @@ func (w *world) Robots(origin string) (storage.Robots, bool) {
 	return robots, ok
 }
 func (w *world) SaveHost(host storage.Host, _ bool) { w.hosts[host.Name] = host }
+func (w *world) AwaitRoom()                         {}
 func (w *world) SaveRobots(robots storage.Robots)   { w.robots[robots.Origin] = robots }
 
 // run puts URLs through a new frontier, as a new process would.

@@ -194,6 +194,9 @@ func (f *Frontier) robotsDone(j *job, result *Result, now time.Time) {
 		robots := storage.Robots{Origin: o.name, Body: result.Bytes, FetchedAt: now}
 		o.setRules(robots)
 		f.config.Memory.SaveRobots(robots)
+		if o.large {
+			f.callbacks = append(f.callbacks, f.config.Memory.AwaitRoom)
+		}
 	}
 	for _, waiting := range o.release() {
 		if f.admit(o.host, waiting, now) {

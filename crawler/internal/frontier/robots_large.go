@@ -15,7 +15,7 @@ import (
 const (
 	largeRobots = 8 << 10
 	// parsedRobots bounds the sizes of the large files that stay parsed.
-	parsedRobots = 6 << 20
+	parsedRobots = 4 << 20
 	// One check takes so many jobs, for about so long, and so many run at once.
 	checkJobs, checkTime, checkSlots = 1024, 20 * time.Millisecond, 2
 )

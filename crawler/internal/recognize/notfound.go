@@ -1,6 +1,7 @@
 package recognize
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -45,7 +46,8 @@ func NotFound(url string, p *page.Page, markup []byte) string {
 		said = p.Title
 	case isNotice(p.Heading):
 		said = p.Heading
-	case p.TextSize > maxBareNotice && !strings.Contains(p.Title+p.Heading, "404"), p.TextSize == 0:
+	case strings.Contains(p.Title+p.Heading, "404"):
+	case p.TextSize > maxBareNotice || len(p.Links) > 1 || !mayBeBareNotice(markup):
 		return ""
 	}
 	if isAboutErrors(url) {
@@ -56,7 +58,7 @@ func NotFound(url string, p *page.Page, markup []byte) string {
 		if len(line) >= proseLine {
 			prose += len(line)
 		}
-		if said == "" && isNotice(line) && (p.TextSize > maxBareNotice || len(p.Links) <= 1 || strings.Contains(p.Title+p.Heading, "404")) {
+		if said == "" && isNotice(line) {
 			said = strings.TrimSpace(line)
 		}
 	}
@@ -64,6 +66,11 @@ func NotFound(url string, p *page.Page, markup []byte) string {
 		return ""
 	}
 	return fmt.Sprintf("status 200, but the page says %.80q", said)
+}
+
+// mayBeBareNotice spares most small pages the cost of being read.
+func mayBeBareNotice(markup []byte) bool {
+	return slices.ContainsFunc([]string{"ound", "OUND", "exist", "find", "such", "404"}, func(part string) bool { return bytes.Contains(markup, []byte(part)) })
 }
 
 func isNotice(text string) bool {

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"sync"
@@ -87,6 +88,20 @@ func (m *Memory) SaveRobots(robots storage.Robots) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.robots[robots.Origin] = robots
+}
+
+// AwaitRoom waits for a commit if the robots.txt files that need one are large together.
+func (m *Memory) AwaitRoom() {
+	const most = 4 << 20
+	size := 0
+	m.mu.Lock()
+	for _, file := range m.robots {
+		size += len(file.Body)
+	}
+	m.mu.Unlock()
+	if size > most {
+		_ = m.writer.Flush(context.Background()) // It ends when the writer does, which reports its own failure.
+	}
 }
 
 func (m *Memory) write(tx *storage.Tx) {
