@@ -3,6 +3,7 @@ package crawler
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/tiptoe/tiptoe/crawler/internal/crawl"
@@ -23,6 +24,9 @@ type CrawlOptions struct {
 	ConfirmRemovals bool
 	// Subscribe also subscribes to each seed's main feed.
 	Subscribe bool
+	// CheckLinks ends the crawl by asking whether the links to other sites and
+	// to files work, on all the stored pages in scope. [LinkGraph] has the results.
+	CheckLinks bool
 	// SeedSettings crawls each seed with its own Network settings, in place of the Config's.
 	SeedSettings bool
 	// Every, unless it is nil, stores a schedule with each seed, which `tiptoe serve`
@@ -38,6 +42,7 @@ type CrawlOptions struct {
 	// OnURL, if set, is given each URL's record once it is final and on disk.
 	OnURL func(storage.URL) `json:"-"`
 	// OnPage, if set, is given each page that this run stores, once it is on disk.
+	// The pages that a seed with FindFeeds samples are left out.
 	OnPage func(*Page) `json:"-"`
 	// Allow, if set, is asked before each URL in scope is requested, except the
 	// seeds. One that it refuses is skipped as excluded, and asked about again by the next run.
@@ -66,6 +71,8 @@ type CrawlSummary struct {
 	Traps []CutShape
 	// Kept holds the hosts whose pages were kept although most of them answered 404.
 	Kept []MissingPages
+	// LinksChecked counts the addresses that CheckLinks asked about, and LinksBroken those that do not work.
+	LinksChecked, LinksBroken int
 }
 
 // A CutShape is a family of addresses that a crawl cut off as a trap. Its Shape
@@ -92,7 +99,8 @@ func (c *Crawler) Crawl(ctx context.Context, options CrawlOptions) (CrawlSummary
 	settings := crawl.Options{
 		Seeds: seeds, MaxPages: options.MaxPages, MaxPagesPerHost: options.MaxPagesPerHost,
 		Every: options.Every, Scheduled: options.Scheduled,
-		Refresh: options.Refresh, ConfirmRemovals: options.ConfirmRemovals, Subscribe: options.Subscribe, Concurrency: c.config.Concurrency,
+		Refresh: options.Refresh, ConfirmRemovals: options.ConfirmRemovals, Subscribe: options.Subscribe,
+		CheckLinks: options.CheckLinks, Concurrency: c.config.Concurrency,
 		Hooks: crawl.Hooks{OnURL: options.OnURL, Allow: options.Allow},
 	}
 	if options.SeedSettings {
@@ -105,11 +113,18 @@ func (c *Crawler) Crawl(ctx context.Context, options CrawlOptions) (CrawlSummary
 			return *c.config.withSeed(seed).rules(c.env.Rules.Named)
 		}
 	}
-	var running *crawl.Crawl
-	if options.OnPage != nil {
-		settings.Hooks.OnPage = func(u storage.URL) error { return c.showPage(context.WithoutCancel(ctx), running, u, options.OnPage) }
+	if slices.ContainsFunc(options.Seeds, findsFeeds) && !options.Scheduled {
+		return c.crawlAndFindFeeds(ctx, settings, options.OnPage)
 	}
-	running, err = crawl.New(c.env, c.shared.logs, settings)
+	return c.crawl(ctx, settings, options.OnPage)
+}
+
+func (c *Crawler) crawl(ctx context.Context, settings crawl.Options, onPage func(*Page)) (CrawlSummary, error) {
+	var running *crawl.Crawl
+	if onPage != nil {
+		settings.Hooks.OnPage = func(u storage.URL) error { return c.showPage(context.WithoutCancel(ctx), running, u, onPage) }
+	}
+	running, err := crawl.New(c.env, c.shared.logs, settings)
 	if err != nil {
 		return CrawlSummary{}, err
 	}
@@ -118,8 +133,11 @@ func (c *Crawler) Crawl(ctx context.Context, options CrawlOptions) (CrawlSummary
 	return CrawlSummary(summary), err
 }
 
+// A runningCrawl is a crawl, or a search for feeds.
+type runningCrawl interface{ Progress() crawl.Progress }
+
 // track lets Progress see a crawl, until the function that it returns is called.
-func (c *Crawler) track(running *crawl.Crawl) func() {
+func (c *Crawler) track(running runningCrawl) func() {
 	s := c.shared
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/tiptoe/tiptoe/crawler/internal/cluster"
-	"github.com/tiptoe/tiptoe/crawler/internal/crawl"
 	"github.com/tiptoe/tiptoe/crawler/internal/fetch"
 	"github.com/tiptoe/tiptoe/crawler/internal/frontier"
 	"github.com/tiptoe/tiptoe/crawler/internal/poll"
@@ -49,7 +48,7 @@ type shared struct {
 
 	mu sync.Mutex
 	// crawls holds the running crawls, each with the Crawler that runs it.
-	crawls map[*crawl.Crawl]*Crawler
+	crawls map[runningCrawl]*Crawler
 }
 
 // New starts a Crawler, which the caller must close. With a nil db it can
@@ -61,7 +60,7 @@ func New(db *storage.DB, config Config) (*Crawler, error) {
 	env := &run.Env{DB: db, Now: time.Now, Fetcher: fetch.New(fetch.Options{ConnectTo: config.ConnectTo, TLS: config.TLS})}
 	env.Rules, env.Schedule = config.rules(&frontier.NamedHosts{}), config.schedule()
 	env.Browser, env.Browsers = config.Browser, &run.Browsers{}
-	s := &shared{poller: poll.New(), crawls: map[*crawl.Crawl]*Crawler{}}
+	s := &shared{poller: poll.New(), crawls: map[runningCrawl]*Crawler{}}
 	c := &Crawler{config: config, env: env, shared: s}
 	if db != nil {
 		var err error

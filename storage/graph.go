@@ -5,6 +5,7 @@ import (
 	"errors"
 	"iter"
 	"strings"
+	"time"
 
 	"github.com/tiptoe/tiptoe/filters"
 )
@@ -46,6 +47,8 @@ type Link struct {
 	Detail string
 	Status int
 	Broken bool
+	// CheckedAt is set if they come from a LinkCheck.
+	CheckedAt time.Time
 }
 
 // A LinkKey identifies a link.
@@ -246,7 +249,8 @@ func (tx *Tx) withCheck(u URL) Link {
 	link := Link{To: u.URL, State: u.State, Reason: u.Reason, Detail: u.Detail, Status: u.Status}
 	if u.State == StateSkipped {
 		if check, ok := get[LinkCheck](tx, linkCheckBucket, u.ID.key()); ok {
-			if link.Status = check.Status; check.Reason != "" {
+			link.Status, link.CheckedAt = check.Status, check.At
+			if check.Reason != "" {
 				link.State, link.Reason, link.Detail = StateAfter(check.Reason, check.Status), check.Reason, check.Detail
 			}
 		}

@@ -25,6 +25,9 @@ type Seed struct {
 	NoTraps bool `cbor:"15,keyasint,omitempty"`
 	// Documents names the kinds of file to store besides HTML: "text" and "pdf".
 	Documents []string `cbor:"80,keyasint,omitempty"`
+	// FindFeeds only samples the seed's site for its main feed, and goes on to the
+	// sites that it links to. Depth then counts steps between sites, and nil is 1.
+	FindFeeds bool `cbor:"16,keyasint,omitempty"`
 	// Network records how the seed was last crawled, for whoever resumes it.
 	Network NetworkSettings `cbor:"7,keyasint,omitzero"`
 	// Untrusted says that the address did not come from the user, as with a web form. It may then not be private.

@@ -65,6 +65,8 @@ with this command's settings.`,
 	flags.BoolVar(&f.options.ConfirmRemovals, "confirm-removals", false, "remove the pages that answer 404, even if they are most of their site")
 	flags.Var(durationFlag{&f.every}, "every", "store a schedule, by which tiptoe serve refreshes the crawl; 0 ends it")
 	flags.BoolVar(&f.options.Subscribe, "subscribe", false, "also subscribe to each seed's main feed")
+	flags.BoolVar(&f.options.CheckLinks, "check-links", false, "also ask whether the links to other sites and to files work")
+	flags.BoolVar(&f.reach.FindFeeds, "find-feeds", false, "go from site to site, and sample each for its main feed; --depth counts sites (default 1)")
 	addFailFlag(command, &f.failOnError)
 	f.site = addSiteFlags(command, "", "show the crawl live in a browser, at an `ADDRESS` such as 127.0.0.1:8077")
 	f.network = addNetworkFlags(command)
@@ -86,6 +88,9 @@ func (a *app) crawl(command *cobra.Command, args []string, f *crawlFlags) error 
 		return usagef("--every must be at least %v, or 0 to end the schedule", service.MinEvery)
 	}
 	override(command.Flags().Changed("every"), &f.options.Every, &f.every)
+	if f.reach.FindFeeds && (f.options.CheckLinks || f.options.Subscribe || f.every != 0 || command.Flags().Changed("scope")) {
+		return usagef("--find-feeds only samples sites, and does not go with --check-links, --subscribe, --every or --scope")
+	}
 	if _, err := filters.NewScope(f.reach.Scope, f.reach.Include, f.reach.Exclude); err != nil {
 		return usageError{err}
 	}
@@ -174,6 +179,7 @@ func (f *crawlFlags) resume(command *cobra.Command, c service.Client) error {
 		override(changed("include"), &seed.Include, f.reach.Include)
 		override(changed("exclude"), &seed.Exclude, f.reach.Exclude)
 		override(changed("documents"), &seed.Documents, f.reach.Documents)
+		override(changed("find-feeds"), &seed.FindFeeds, f.reach.FindFeeds)
 		override(changed("no-sitemaps"), &seed.NoSitemaps, f.reach.NoSitemaps)
 		override(changed("no-traps"), &seed.NoTraps, f.reach.NoTraps)
 		f.options.Seeds = append(f.options.Seeds, seed)
@@ -243,7 +249,7 @@ func crawlVerdict(summary crawler.CrawlSummary, stats storage.Stats, failOnError
 		return fmt.Errorf("nothing was stored from %s: %s", dead[0].URL, cause(dead[0].Reason, dead[0].Detail))
 	case len(dead) > 0 && len(dead) == len(summary.Seeds) && stored == 0:
 		return fmt.Errorf("all %d seeds failed or were refused; the first, %s: %s", len(dead), dead[0].URL, cause(dead[0].Reason, dead[0].Detail))
-	case failOnError && (failed > 0 || len(dead) > 0 || hasTally(summary.Run, filters.HTTPStatus, filters.MalformedFeed)):
+	case failOnError && (failed+int64(summary.LinksBroken) > 0 || len(dead) > 0 || hasTally(summary.Run, filters.HTTPStatus, filters.MalformedFeed)):
 		return errors.New("some URLs failed, and --fail-on-error is set")
 	}
 	return nil

@@ -70,6 +70,9 @@ func (a *app) printCrawlSummary(s crawler.CrawlSummary, paused []storage.Host) {
 	for _, feed := range s.Subscribed {
 		a.console.Note("Subscribed to %s", feed)
 	}
+	if s.LinksChecked > 0 {
+		a.console.Note("Checked %s to other sites and to files: %s broken.", console.Count(s.LinksChecked, "link"), console.Number(s.LinksBroken))
+	}
 	a.printProblems("Left out:", s.Run)
 	if len(s.OtherDocuments) > 0 {
 		a.console.Note("Some links lead to other documents, which --documents %s would store.", strings.Join(s.OtherDocuments, ","))
@@ -95,7 +98,7 @@ func (a *app) printCrawlSummary(s crawler.CrawlSummary, paused []storage.Host) {
 			a.console.Note("%s", console.Line(line))
 		}
 	case storage.EndDone:
-		if pages+feeds+int64(s.Unchanged) == 0 && slices.ContainsFunc(s.Seeds, func(seed storage.URL) bool { return seed.Reason == "" }) {
+		if pages+feeds+int64(s.Unchanged+s.LinksChecked) == 0 && slices.ContainsFunc(s.Seeds, func(seed storage.URL) bool { return seed.Reason == "" }) {
 			a.console.Note("All that the seeds reach had been fetched already; --refresh looks for changes.")
 		}
 	}
@@ -155,6 +158,12 @@ func (a *app) printNextSteps(s crawler.CrawlSummary, stats storage.Stats) {
 	}
 	if s.Items > 0 {
 		steps = append(steps, [2]string{a.suggest("items"), "list the articles"})
+	}
+	if s.Count(string(storage.StateFeed)) > 1 {
+		steps = append(steps, [2]string{a.suggest("feeds", "--discovered"), "list each site's main feed"})
+	}
+	if s.LinksBroken > 0 || hasTally(s.Run, filters.HTTPStatus) {
+		steps = append(steps, [2]string{a.suggest("links", "--broken"), "list the broken links"})
 	}
 	if problems := problemsOf(s.Run); len(problems) > 0 {
 		steps = append(steps, [2]string{a.suggest("urls", "--reason", string(problems[0].Reason)), "list what was left out"})

@@ -38,7 +38,7 @@ func exportFormatNamed(name string, ofItems bool) (format exportFormat, ok bool)
 	format, ok = map[string]exportFormat{
 		"csv":      {noun: "item", flags: itemFlags, write: (*exportJob).csv},
 		"atom":     {noun: "item", flags: append([]string{"title"}, itemFlags...), write: (*exportJob).atom},
-		"opml":     {noun: "subscription", flags: []string{"title", "tag"}, write: (*exportJob).opml},
+		"opml":     {noun: "subscription", flags: []string{"title", "tag", "discovered"}, write: (*exportJob).opml},
 		"markdown": {noun: "page", flags: append([]string{"items", "all", "select", "drop"}, pageFlags...), write: (*exportJob).markdown},
 		"warc":     {noun: "page", flags: pageFlags, write: (*exportJob).warc, binary: true},
 	}[name]
@@ -48,13 +48,14 @@ func exportFormatNamed(name string, ofItems bool) (format exportFormat, ok bool)
 // An exportJob is one run of export.
 type exportJob struct {
 	*app
-	command   *cobra.Command
-	items     *itemFilter
-	pages     *pageFilter
-	title     string
-	ofItems   bool
-	selection document.Selection
-	out       *exportOutput
+	command    *cobra.Command
+	items      *itemFilter
+	pages      *pageFilter
+	title      string
+	ofItems    bool
+	selection  document.Selection
+	out        *exportOutput
+	discovered bool
 }
 
 func (a *app) exportCommand() *cobra.Command {
@@ -65,7 +66,7 @@ func (a *app) exportCommand() *cobra.Command {
 
   csv        items, as a table            the filters of items
   atom       items, merged into one feed  the filters of items
-  opml       subscriptions                --tag
+  opml       subscriptions                --tag, or --discovered
   markdown   pages, a file for each       --host, --new, --all, --select, --drop
              items, with --items          the filters of items
   warc       pages, as they were served   --host, --new
@@ -85,6 +86,7 @@ would change.`,
 	flags.StringVar(&job.title, "title", "tiptoe", "the `TITLE` of an Atom feed or an OPML list")
 	flags.BoolVar(&job.ofItems, "items", false, "write items as Markdown, and not pages")
 	addSelectionFlags(command, &job.selection)
+	flags.BoolVar(&job.discovered, "discovered", false, "write the feeds that crawls have discovered, in place of the subscriptions")
 	dest := flags.StringP("output", "o", "-", "write to `DEST`, where - is standard output")
 	command.RunE = func(_ *cobra.Command, args []string) (err error) {
 		if err := checkSelection(job.selection); err != nil {
@@ -148,6 +150,9 @@ func (j *exportJob) atom() error {
 }
 
 func (j *exportJob) opml() error {
+	if j.discovered {
+		return j.discoveredOPML()
+	}
 	return j.write(func(w io.Writer) error {
 		return j.exporter(j.client()).OPML(j.command.Context(), w, j.title, j.items.query.Tag)
 	})

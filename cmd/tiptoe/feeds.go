@@ -14,12 +14,16 @@ import (
 
 func (a *app) feedsCommand() *cobra.Command {
 	var query service.Feeds
+	var discovered, suggested bool
 	command := &cobra.Command{
 		Use:     "feeds",
 		Short:   "List the feeds and their health",
-		Example: "  tiptoe feeds\n  tiptoe feeds --status failed",
+		Example: "  tiptoe feeds\n  tiptoe feeds --status failed\n  tiptoe feeds --discovered",
 		Args:    takes(0, 0, "no arguments"),
 		RunE: a.inspect(func(ctx context.Context, c service.Client, _ []string) error {
+			if discovered || suggested {
+				return a.printDirectory(ctx, c, suggested)
+			}
 			return listing[storage.Feed, report.Feed]{
 				record:   report.OfFeed,
 				headings: []string{"FEED", "ITEMS", "STATUS", "NEXT POLL", "URL", "NOTES"},
@@ -31,6 +35,15 @@ func (a *app) feedsCommand() *cobra.Command {
 	statuses := choice(&query.Status, service.PollStatuses()...)
 	command.Flags().Var(statuses, "status", "only this status: ok, not-modified, empty, failed, deferred or gone")
 	command.Flags().StringVar(&query.Tag, "tag", "", "only the feeds with this `TAG`")
+	command.Flags().BoolVar(&discovered, "discovered", false, "list the main feed of each crawled site that you do not follow, best first")
+	command.Flags().BoolVar(&suggested, "suggested", false, "list the sites that your subscriptions link to most, and that you do not follow")
+	command.Args = cobra.MatchAll(command.Args, func(command *cobra.Command, _ []string) error {
+		filtered := command.Flags().Changed("status") || command.Flags().Changed("tag")
+		if discovered && suggested || filtered && (discovered || suggested) {
+			return usagef("give only one of --discovered, --suggested, and the filters --status and --tag")
+		}
+		return nil
+	})
 	return command
 }
 

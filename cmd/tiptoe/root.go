@@ -68,7 +68,7 @@ Every flag can also be set in the environment: --max-body as TIPTOE_MAX_BODY.`,
 	}
 	group("Crawl", a.crawlCommand(), a.seedsCommand(), a.demoCommand(), a.workerCommand())
 	group("Follow feeds", a.discoverCommand(), a.addCommand(), a.removeCommand(), a.pollCommand(), a.markCommand(), a.ingestCommand(), a.rulesCommand(), a.serveCommand())
-	group("Inspect", a.statsCommand(), a.urlsCommand(), a.whyCommand(), a.pagesCommand(), a.showCommand(), a.extractCommand(),
+	group("Inspect", a.statsCommand(), a.urlsCommand(), a.whyCommand(), a.linksCommand(), a.pagesCommand(), a.showCommand(), a.extractCommand(),
 		a.feedsCommand(), a.itemsCommand(), a.hostsCommand(), a.runsCommand(), a.searchCommand())
 	group("Publish", a.exportCommand(), a.blogrollCommand())
 	group("Test and maintain", a.checkCommand(), a.robotsCommand(), a.dbCommand())

@@ -33,8 +33,12 @@ func (a *app) why(ctx context.Context, c service.Client, args []string) error {
 		return err
 	}
 	u := path[len(path)-1]
+	inbound, err := service.Get(ctx, c, service.LinkedFrom{URL: u.URL, Few: mostNamed})
+	if err != nil {
+		return err
+	}
 	if a.json {
-		return a.printJSON(report.OfWhy(path))
+		return a.printJSON(report.OfWhy(path, inbound.Count, inbound.First))
 	}
 	fields := [][2]string{{"URL", u.URL}, {"State", string(u.State) + meaningOf(u.State)}, {"Reason", string(u.Reason)}, {"Detail", u.Detail}}
 	if !u.FetchedAt.IsZero() {
@@ -55,7 +59,7 @@ func (a *app) why(ctx context.Context, c service.Client, args []string) error {
 		}
 		fields = append(fields, [2]string{"", line})
 	}
-	return a.printFields(fields...)
+	return a.printFields(append(fields, a.inboundFields(u.URL, inbound)...)...)
 }
 
 func meaningOf(state storage.State) string {

@@ -119,7 +119,7 @@ func (c *Client) open(ctx context.Context, write bool, askHolder func() error) (
 	opener := c.openReadOnly
 	if write {
 		opener = func(path string) (*storage.DB, error) {
-			return storage.OpenContext(ctx, path, storage.OpenOptions{OnMigration: c.migrationLogger()})
+			return service.Open(ctx, path, c.migrationLogger())
 		}
 	}
 	started := time.Now()

@@ -30,11 +30,14 @@ func OfURL(u storage.URL) URL {
 type Why struct {
 	URL
 	Path []string `json:"path"`
+	// LinkedFrom counts the pages that link to it, and LinkedBy names the first few.
+	LinkedFrom int      `json:"linked_from"`
+	LinkedBy   []string `json:"linked_by"`
 }
 
 // OfWhy returns the record of the last URL of a path.
-func OfWhy(path []storage.URL) Why {
-	return Why{OfURL(path[len(path)-1]), each(path, func(u storage.URL) string { return u.URL })}
+func OfWhy(path []storage.URL, linkedFrom int, first []storage.Link) Why {
+	return Why{OfURL(path[len(path)-1]), each(path, func(u storage.URL) string { return u.URL }), linkedFrom, each(first, func(l storage.Link) string { return l.From })}
 }
 
 // Page is the record of `pages`.

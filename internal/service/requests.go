@@ -11,6 +11,7 @@ func Handlers() map[string]Handler {
 		diffRequests(),
 		feedRequests(),
 		itemRequests(),
+		linkRequests(),
 		maintenanceRequests(),
 		markRequests(),
 		pageRequests(),

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tiptoe/tiptoe/crawler/internal/frontier"
+	"github.com/tiptoe/tiptoe/crawler/internal/linkcheck"
 	"github.com/tiptoe/tiptoe/crawler/internal/run"
 	"github.com/tiptoe/tiptoe/crawler/internal/scope"
 	"github.com/tiptoe/tiptoe/crawler/internal/trap"
@@ -26,6 +27,7 @@ type Options struct {
 	Scheduled                 bool
 	Refresh, Subscribe        bool
 	ConfirmRemovals           bool
+	CheckLinks                bool
 	Concurrency               int
 	// RulesFor, if set, gives the rules for the URLs of a seed with these settings.
 	RulesFor func(storage.NetworkSettings) frontier.Rules
@@ -44,6 +46,7 @@ type Summary struct {
 	Subscribed                         []string
 	Traps                              []CutShape
 	Kept                               []Missing
+	LinksChecked, LinksBroken          int
 }
 
 // A CutShape is a family of addresses that was cut off as a trap.
@@ -63,7 +66,8 @@ type Crawl struct {
 	output   *output
 	renderer *renderer
 	// tasks ends when the crawl withdraws its tasks.
-	tasks context.Context
+	tasks  context.Context
+	checks linkcheck.Counts
 
 	// The lock of logs guards the rest.
 	scope    *scope.Scope
@@ -121,6 +125,9 @@ func (c *Crawl) Run(ctx context.Context) (Summary, error) {
 	if c.options.Subscribe && err == nil {
 		c.summary.Subscribed, err = subscribeToSeeds(ctx, c.env, log, c.scope.Seeds(), c.summary.Seeds, c.links.redirects)
 	}
+	if c.options.CheckLinks && err == nil {
+		err = c.checkLinks(ctx)
+	}
 	c.summary.Run, err = log.End(ctx, ending, err)
 	return c.summary, err
 }
@@ -133,6 +140,8 @@ func (c *Crawl) Progress() Progress {
 	if c.queue != nil {
 		progress.Queued = c.queue.Len() + c.noRobots
 	}
+	progress.Done += int(c.checks.Checked.Load())
+	progress.Queued += int(c.checks.Queued.Load())
 	return progress
 }
 

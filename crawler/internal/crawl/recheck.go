@@ -35,7 +35,7 @@ func (l *links) takeShortcuts() (ids []storage.URLID) {
 // followShortcuts follows again the stored links of URLs whose depth has fallen.
 func (c *Crawl) followShortcuts(ctx context.Context, ids []storage.URLID) error {
 	return forStored(ctx, c.env, ids, func(u storage.URL) error {
-		page, err := parseStored(ctx, c.env, u.ID)
+		page, err := ParseStored(ctx, c.env, u.ID)
 		if err != nil && !errors.Is(err, storage.ErrNotFound) {
 			return err
 		}
@@ -104,8 +104,8 @@ func forStored(ctx context.Context, env *run.Env, ids []storage.URLID, use func(
 	return nil
 }
 
-// parseStored parses a stored page again.
-func parseStored(ctx context.Context, env *run.Env, id storage.URLID) (*fetch.Page, error) {
+// ParseStored parses a stored page again.
+func ParseStored(ctx context.Context, env *run.Env, id storage.URLID) (*fetch.Page, error) {
 	stored, err := env.DB.Page(id)
 	if err != nil {
 		return nil, err

@@ -169,13 +169,23 @@ func refusePage(u *storage.URL, result *frontier.Result) {
 	result.Page = nil
 }
 
-func (c *Crawl) storePage(b *batch, r *request, u storage.URL, result *frontier.Result) {
+// PutPage stores the page of a result.
+func PutPage(tx *storage.Tx, u storage.URL, result *frontier.Result) {
+	tx.PutRenderedPage(pageOf(u, result), result.Page.Body, result.Page.Served)
+}
+
+func pageOf(u storage.URL, result *frontier.Result) storage.Page {
 	p := result.Page
 	page := storage.Page{
 		ID: u.ID, URL: u.URL, Title: p.Title, Charset: p.Charset, Language: p.Language, Canonical: p.Canonical,
 		FetchedAt: u.FetchedAt, Status: u.Status, Header: result.Header, Signals: signalsOf(u.URL, p.Directives, result),
 		Fingerprint: p.Fingerprint, TextSize: p.TextSize,
 	}
+	return page
+}
+
+func (c *Crawl) storePage(b *batch, r *request, u storage.URL, result *frontier.Result) {
+	page, p := pageOf(u, result), result.Page
 	body, served := p.Body, p.Served
 	b.write(func(tx *storage.Tx) { tx.PutRenderedPage(page, body, served) })
 	b.size += len(body.Zstd) + len(served.Zstd)

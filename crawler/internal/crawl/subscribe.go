@@ -36,7 +36,7 @@ func mainFeed(ctx context.Context, env *run.Env, seed storage.URL, from run.Addr
 	if seed.State == storage.StateFeed {
 		return seed.URL, run.Answer{}, nil
 	}
-	page, err := parseStored(ctx, env, seed.ID)
+	page, err := ParseStored(ctx, env, seed.ID)
 	if err != nil && !errors.Is(err, storage.ErrNotFound) {
 		return "", run.Answer{}, err
 	}

@@ -32,6 +32,9 @@ func (o *Outcome) checkHeader(v *Visit, response *http.Response) bool {
 			return false
 		}
 	}
+	if v.Purpose == ToCheck && o.Status/100 == 2 {
+		return false
+	}
 	// Any success gives a robots.txt (RFC 9309, section 2.3.1.1).
 	if succeeded := v.Purpose == AsPrefix && o.Status/100 == 2; !succeeded && o.refuse(filters.CheckStatus(o.Status)) {
 		return false

@@ -154,7 +154,7 @@ func newRequest(ctx context.Context, v *Visit) (*http.Request, error) {
 		}
 	}
 	switch {
-	case v.Purpose == AsBytes || v.Purpose == AsPrefix:
+	case v.Purpose == AsBytes || v.Purpose == AsPrefix || v.Purpose == ToCheck:
 		set("Accept", "*/*")
 	case v.Expect == filters.Feed:
 		set("Accept", acceptFeeds)

@@ -41,6 +41,8 @@ const (
 	AsBytes
 	// AsPrefix is like AsBytes, but cuts the body at MaxBody and does not refuse it.
 	AsPrefix
+	// ToCheck wants only the status, and reads no body.
+	ToCheck
 )
 
 // A Request is what the crawler wants of one URL.

@@ -21,6 +21,8 @@ func (p *parser) linkTag(t *tag) {
 		p.icons = appendNew(p.icons, icon{string(href), iconSize(rel, t.keyword(sizesAttr))})
 	case hasWord(rel, "canonical"):
 		p.page.Canonical = cmp.Or(p.page.Canonical, string(href))
+	case hasWord(rel, "blogroll"):
+		p.page.Blogroll = cmp.Or(p.page.Blogroll, string(href))
 	case hasWord(rel, "alternate", "feed"):
 		link := FeedLink{URL: string(href), Title: oneLine(t.value(titleAttr), maxTitle)}
 		switch roleOf(rel, t.keyword(typeAttr), link) {

@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// maxLinkText is the bytes of a link's text that are kept.
-	maxLinkText = 200
+	// MaxLinkText is the bytes of a link's text that are kept.
+	MaxLinkText = 200
 	// maxLinkMarkup is how far the text is looked for, which keeps a page of unclosed links linear.
 	maxLinkMarkup = 2 << 10
 )
@@ -19,9 +19,9 @@ const (
 // of a crawl, so it only skips tags, and does not parse them.
 func linkText(content []byte) string {
 	content = content[:min(len(content), maxLinkMarkup)]
-	var buffer [2 * maxLinkText]byte
+	var buffer [2 * MaxLinkText]byte
 	text, alt := buffer[:0], ""
-	for len(content) > 0 && len(text) < maxLinkText {
+	for len(content) > 0 && len(text) < MaxLinkText {
 		words, rest, _ := bytes.Cut(content, []byte("<"))
 		text = appendWords(text, words)
 		tag, rest, closed := bytes.Cut(rest, []byte(">"))
@@ -46,7 +46,7 @@ func linkText(content []byte) string {
 	} else if strings.Contains(line, "&") {
 		line = strings.TrimSpace(html.UnescapeString(line))
 	}
-	return strings.ToValidUTF8(line[:min(len(line), maxLinkText)], "")
+	return strings.ToValidUTF8(line[:min(len(line), MaxLinkText)], "")
 }
 
 // appendWords appends text with its white space collapsed, as far as line has room.
@@ -87,7 +87,7 @@ func altText(imgTag []byte) string {
 	tokens.Next()
 	for _, attribute := range tokens.Token().Attr {
 		if attribute.Key == "alt" {
-			return oneLine([]byte(attribute.Val), maxLinkText)
+			return oneLine([]byte(attribute.Val), MaxLinkText)
 		}
 	}
 	return ""

@@ -41,6 +41,8 @@ type Page struct {
 	// Forward is set if the page only sends its reader on to this address, by
 	// meta refresh or the Refresh header. It is in Links too.
 	Forward string
+	// Blogroll is the OPML file of the sites that the page's author reads.
+	Blogroll string
 	// Heading is the text of the first h1.
 	Heading string
 	// Fingerprint is a hash of what a reader sees: the title, the text, the
@@ -209,6 +211,7 @@ func (p *parser) finish(source Source) Page {
 	page.Forward = p.forward(source, base, page.TextSize)
 	page.Canonical, _ = base.resolve(page.Canonical)
 	page.Image, _ = base.resolve(page.Image)
+	page.Blogroll, _ = base.resolve(page.Blogroll)
 	page.Feeds = resolveFeeds(page.Feeds, base)
 	page.Links, page.Truncated = p.links.resolve(base, page.Feeds)
 	slices.SortStableFunc(p.icons, func(a, b icon) int { return cmp.Compare(b.size, a.size) })

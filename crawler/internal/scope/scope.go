@@ -219,3 +219,11 @@ func (s *Scope) SettingsFor(url string) (storage.Seed, bool) {
 func Refused(u storage.URL) bool {
 	return u.State == storage.StateSkipped && u.Reason != filters.RobotsDisallow && u.Reason != filters.PrivateAddress
 }
+
+// Excludes reports whether any seed's exclude patterns match a URL, wherever it is.
+func (s *Scope) Excludes(url string) bool {
+	return slices.ContainsFunc(s.groups, func(g *group) bool {
+		reason, _ := g.area.CheckExclude(url)
+		return reason != ""
+	})
+}

@@ -31,6 +31,7 @@ func Routes(c service.Client) request.Routes {
 		"GET /api/v1/stats":       a.stats,
 		"GET /api/v1/urls":        a.urls,
 		"GET /api/v1/why":         a.why,
+		"GET /api/v1/links":       a.links,
 		"GET /api/v1/pages":       a.pages,
 		"GET /api/v1/show":        a.show,
 		"GET /api/v1/feeds":       a.feeds,

@@ -11,6 +11,7 @@ import (
 	"github.com/tiptoe/tiptoe/internal/report"
 	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/internal/web/request"
+	"github.com/tiptoe/tiptoe/storage"
 )
 
 func (a api) why(w http.ResponseWriter, r *request.Request) error {
@@ -19,7 +20,17 @@ func (a api) why(w http.ResponseWriter, r *request.Request) error {
 	if err != nil {
 		return request.OrNotFound(err, "No page that was fetched links to %s.", request.Clean(asked))
 	}
-	return request.SendJSON(w, http.StatusOK, report.OfWhy(path))
+	const few = 5
+	inbound, err := get(r, a.service, service.LinkedFrom{URL: path[len(path)-1].URL, Few: few})
+	if err != nil {
+		return err
+	}
+	return request.SendJSON(w, http.StatusOK, report.OfWhy(path, inbound.Count, inbound.First))
+}
+
+func (a api) links(w http.ResponseWriter, r *request.Request) error {
+	query := storage.LinkQuery{From: r.Address("from"), To: r.Address("to"), Host: r.HostParam(), Broken: r.Flag("broken")}
+	return request.OrNotFound(sendList(w, r, a.service, service.Links{LinkQuery: query}, report.OfLink), "No crawl has met that address.")
 }
 
 // show answers with the page at an address, or else the item that links to it.

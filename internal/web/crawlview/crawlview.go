@@ -34,5 +34,6 @@ func Routes(v *view.View) request.Routes {
 		"GET /crawl/changes.atom": s.changesAtom,
 		"GET /crawl/change":       s.change,
 		"GET /crawl/why":          s.why,
+		"GET /crawl/broken":       s.brokenLinks,
 	}
 }

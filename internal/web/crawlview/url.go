@@ -24,6 +24,7 @@ type whyPage struct {
 	Omitted int
 	Last    storage.URL
 	Stored  bool
+	Inbound service.Inbound
 }
 
 func (s *site) why(w http.ResponseWriter, r *request.Request) (err error) {
@@ -46,6 +47,9 @@ func (s *site) why(w http.ResponseWriter, r *request.Request) (err error) {
 	default:
 		p.Last = p.Steps[len(p.Steps)-1]
 		p.Asked, p.Stored = p.Last.URL, p.Last.State == storage.StatePage && p.Last.ID != 0
+		if p.Inbound, err = service.Get(r.Context(), s.Service, service.LinkedFrom{URL: p.Last.URL, Few: rowsPerPage}); err != nil {
+			return err
+		}
 		if p.Omitted = max(len(p.Steps)-maxSteps, 0); p.Omitted > 0 {
 			p.Steps = append(p.Steps[:1], p.Steps[1+p.Omitted:]...)
 		}

@@ -45,6 +45,7 @@ func Routes(v *view.View, fetchWait time.Duration) request.Routes {
 		"GET /rules":              s.ruleList,
 		"POST /rules":             s.addRule,
 		"POST /rules/remove":      s.removeRule,
+		"GET /discover":           s.directory,
 		"GET /add":                s.addForm,
 		"POST /add":               s.discover,
 		"POST /subscribe":         s.subscribe,
