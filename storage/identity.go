@@ -94,7 +94,7 @@ func (tx *Tx) identityList(identities []*identity) match.List {
 
 // recognise decides which of a feed's items, if any, each entry is.
 func (tx *Tx) recognise(feed FeedID, entries match.List) []verdict {
-	known := tx.identities(feed)
+	known := tx.relatedIdentities(feed, entries.Prints)
 	verdicts := make([]verdict, len(entries.Prints))
 	for i, k := range match.Pair(entries, tx.identityList(known)) {
 		if k >= 0 {

@@ -14,7 +14,7 @@ import (
 // readable returns a path of each kind that a library can be asked for.
 func readable() []string {
 	return strings.Fields(`/ /t/nature /f/1 /?query=wren /i/1 /i/1/changes /feeds /feeds/1 /feeds.opml /add /crawl /crawl/hosts /crawl/urls
-		/crawl/runs /crawl/pages /crawl/why?url=https://code.example/feed /api/v1/stats /api/v1/urls /api/v1/pages /api/v1/feeds
+		/crawl/runs /crawl/broken /discover /api/v1/links /crawl/pages /crawl/why?url=https://code.example/feed /api/v1/stats /api/v1/urls /api/v1/pages /api/v1/feeds
 		/api/v1/items /api/v1/items/1 /api/v1/hosts /api/v1/runs /api/v1/search?query=wren /metrics /static/app.css /static/app.js`)
 }
 

@@ -1,0 +1,63 @@
+package match
+
+// A Relation picks the known items that Pair could need for some entries, so
+// that the rest of a long feed need not be read. Pair gives the same verdicts
+// with those as with all. A new rule must keep that true.
+type Relation struct {
+	ids, links, texts, dates, undatedTitles hashSet
+}
+
+// RelationTo returns the Relation to some entries.
+func RelationTo(entries []Fingerprint) *Relation {
+	r := &Relation{}
+	for _, f := range entries {
+		r.ids.add(f.ID)
+		r.links.add(f.Link)
+		r.texts.add(f.Text)
+		if r.dates.add(f.Date); f.Date == 0 {
+			r.undatedTitles.add(f.Title)
+		}
+	}
+	return r
+}
+
+// Holds reports whether a known item is related.
+func (r *Relation) Holds(f Fingerprint, formerID uint64) bool {
+	if f.Date == 0 && r.undatedTitles.has(f.Title) || f.Date != 0 && r.dates.has(f.Date) {
+		return true
+	}
+	return r.ids.has(f.ID) || r.ids.has(formerID) || f.Link != 0 && r.links.has(f.Link) || f.Text != 0 && r.texts.has(f.Text)
+}
+
+// Widen also relates the items that have the text of a related one, since that
+// tells its own words from boilerplate. It reports whether that text is new.
+func (r *Relation) Widen(related Fingerprint) bool {
+	isNew := related.Text != 0 && !r.texts.has(related.Text)
+	r.texts.add(related.Text)
+	return isNew
+}
+
+// A hashSet has a bitmap in front of its map, since nearly every test fails.
+type hashSet struct {
+	bits    [1024]uint64
+	members map[uint64]bool
+}
+
+func bitOf(n uint64) (word int, bit uint64) {
+	n = n * 0x9e3779b97f4a7c15 >> 48 // Dates are not evenly spread.
+	return int(n / 64), 1 << (n % 64)
+}
+
+func (s *hashSet) add(n uint64) {
+	if s.members == nil {
+		s.members = map[uint64]bool{}
+	}
+	word, bit := bitOf(n)
+	s.bits[word] |= bit
+	s.members[n] = true
+}
+
+func (s *hashSet) has(n uint64) bool {
+	word, bit := bitOf(n)
+	return s.bits[word]&bit != 0 && s.members[n]
+}
