@@ -30,10 +30,11 @@ type DumpRow struct {
 func (db *DB) Buckets() ([]string, error) {
 	return read(db, func(tx *Tx) (names []string, err error) {
 		err = tx.bolt.ForEach(func(name []byte, _ *bolt.Bucket) error {
-			names = append(names, string(name))
+			names = append(names, strings.TrimSuffix(string(name), runsSuffix))
 			return nil
 		})
-		return names, err
+		slices.Sort(names)
+		return slices.Compact(names), err
 	})
 }
 
@@ -88,6 +89,10 @@ func (c codec) show(b bucket, key, value []byte) (any, error) {
 		return showRecord[Traffic](c, value)
 	case thumbnailBucket:
 		return showRecord[Thumbnail](c, value)
+	case outlinkBucket:
+		return showRecord[[]Outlink](c, value)
+	case linkCheckBucket:
+		return showRecord[LinkCheck](c, value)
 	case metaBucket:
 		if string(key) == metaHorizon {
 			return showRecord[time.Time](c, value)

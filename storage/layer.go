@@ -8,6 +8,8 @@ import (
 	"github.com/tiptoe/tiptoe/storage/internal/runs"
 )
 
+const runsSuffix = "-runs"
+
 // hasRuns reports whether a bucket has a second part, NAME-runs, for keys that
 // arrive in random order. Reads see both parts as one. A key in the bucket
 // itself hides the same key in the runs, from which nothing is ever deleted.

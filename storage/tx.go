@@ -34,7 +34,7 @@ func (tx *Tx) open(b bucket) *openBucket {
 			opened.bolt.FillPercent = b.fill()
 		}
 		if b.hasRuns() {
-			opened.runs = &runLayer{tx: tx, name: b + "-runs"}
+			opened.runs = &runLayer{tx: tx, name: b + runsSuffix}
 		}
 		tx.buckets[b] = opened
 	}

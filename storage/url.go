@@ -109,11 +109,11 @@ func (tx *Tx) AddURL(u URL) {
 	// Links within a host fill the end of one log. Those to other hosts land all over the file.
 	write := tx.putInRun
 	if u.ReferrerID == 0 || u.ReferrerID.Log() == u.ID.Log() {
-		write = tx.putRaw
+		write = tx.putInOrder
 	}
 	write(urlBucket, u.ID.key(), tx.encodeURL(u))
 	if u.ID.Place() == 1 {
-		tx.putInRun(logBucket, []byte(filters.Host(u.URL)), numberKey(uint64(u.ID.Log())))
+		write(logBucket, []byte(filters.Host(u.URL)), numberKey(uint64(u.ID.Log())))
 	}
 	tx.indexAddress(u.ID, u.URL)
 }
