@@ -104,6 +104,7 @@ func (c *process) wantFailure(t *testing.T, parts ...string) {
 
 // A record has the fields of any command's JSON that do not depend on the time.
 type record struct {
+	From, To                   string
 	URL, State, Reason, SHA256 string
 	Feed, ID, Title, Text      string
 	Revision, Items, New       int
@@ -126,7 +127,7 @@ func records(t *testing.T, output string) (all []record) {
 // on the order in which it came.
 func (p *place) contents() []string {
 	var lines []string
-	for _, listing := range []string{"urls", "pages", "feeds", "items"} {
+	for _, listing := range []string{"urls", "pages", "feeds", "items", "links"} {
 		for _, r := range records(p.t, p.run(listing, "--json")) {
 			lines = append(lines, fmt.Sprint(listing, r))
 		}

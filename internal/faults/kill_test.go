@@ -39,10 +39,28 @@ func feedOf(name string, items int, date string) http.HandlerFunc {
 	return web.Feed(posts...)
 }
 
+// broadPages take enough commits for sorted runs to be merged, over several steps.
+const broadPages = 24
+
+// broad returns a page of a chain, with links to many hosts that are out of scope.
+func broad(page int) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		time.Sleep(50 * time.Millisecond)
+		links := []string{fmt.Sprint((page + 1) % broadPages)}
+		for host := range 100 {
+			links = append(links, fmt.Sprintf("http://host%d.invalid/%s/%d", host, r.Host, page))
+		}
+		web.Page(links...)(w, r)
+	}
+}
+
 func TestKill(t *testing.T) {
 	routes := web.Routes{"*": slowly(tree(100, prose)), "/old": feedOf("old", 3000, "06 Jan 2020 09:00:00 GMT"), "/stories": feedOf("story", 40, "")}
 	for i := range 60 {
 		routes[fmt.Sprint("/feed", i)] = slowly(feedOf(fmt.Sprint(i), 5, ""))
+	}
+	for page := range broadPages {
+		routes[fmt.Sprint("/broad/", page)] = broad(page)
 	}
 	sites, seeds := hosts(t, 3, routes)
 	at := func(paths ...string) (urls []string) {
@@ -66,12 +84,13 @@ func TestKill(t *testing.T) {
 		// from is the database to start from, if any.
 		from *place
 	}{
-		"crawl":     {args: append([]string{"crawl"}, seeds...)},
-		"poll":      {args: append([]string{"poll"}, feeds...)},
-		"full text": {args: append([]string{"poll", "--full-text"}, at("/stories")...)},
-		"prune":     {[]string{"db", "prune", "--older-than", "30d", "--yes"}, filled},
-		"compact":   {[]string{"db", "compact"}, filled},
-		"merge":     {args: []string{"db", "merge", filled.path("lab.db")}},
+		"crawl":       {args: append([]string{"crawl"}, seeds...)},
+		"broad crawl": {args: append([]string{"crawl"}, at("/broad/0")...)},
+		"poll":        {args: append([]string{"poll"}, feeds...)},
+		"full text":   {args: append([]string{"poll", "--full-text"}, at("/stories")...)},
+		"prune":       {[]string{"db", "prune", "--older-than", "30d", "--yes"}, filled},
+		"compact":     {[]string{"db", "compact"}, filled},
+		"merge":       {args: []string{"db", "merge", filled.path("lab.db")}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			undisturbed := copyOf(t, c.from)
