@@ -99,3 +99,13 @@ func TestAGapWithNoOlderPagesIsReported(t *testing.T) {
 		wantEqual(t, "the wait", feed.NextPoll.Sub(feed.LastPoll).Round(time.Minute), step.wait)
 	}
 }
+
+func TestACrawlOfAFeedHidesNoGap(t *testing.T) {
+	r := newRig(t)
+	site := r.site("a", pagedFeed(3))
+	r.force(feedURL)
+	site.Set(pagedFeed(8))
+	r.crawl(CrawlOptions{}, feedURL)
+	r.force(feedURL)
+	wantEqual(t, "items", r.items(), "1 2 3 4 5 6 7 8")
+}

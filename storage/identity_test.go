@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-// entry reads "id|link|title|day|text@picture|audio". In a title, _ is a space.
+// entry reads "id|link|title|day|text@picture|audio". In a title or text, _ is a space.
 func entry(spec string) Entry {
 	parts := append(strings.Split(spec, "|"), "", "", "", "", "")
 	e := Entry{ID: parts[0], IDSource: FromGUID, Title: parts[2], Summary: parts[4]}
@@ -15,6 +15,7 @@ func entry(spec string) Entry {
 	} else if parts[1] != "" {
 		e.Link = "https://example.test/" + parts[1]
 	}
+	e.Summary = strings.ReplaceAll(e.Summary, "_", " ")
 	if text, picture, ok := strings.Cut(e.Summary, "@"); ok {
 		e.Summary = text + `<img src="https://` + picture + `">`
 	}
@@ -91,6 +92,11 @@ func TestIdentity(t *testing.T) {
 		"one title and date, and no text":   {"1|a|Notice|1 => 1 0 0", "2|b|Notice|1 => 1 0 0"},
 		"a signed picture":                  {"1|a|A|1|x@example.test/a.png?s=1 => 1 0 0", "1|a|A|1|x@example.test/a.png?s=2 => 0 0 1"},
 		"a rotating advert":                 {"1|a|A|1|x@ads.test/1.gif => 1 0 0", "1|a|A|1|x@ads.test/2.gif => 0 0 1"},
+		"an advert in words":                {"1|a|A|1|x<div_class=ad><div>buy</div>a</div>y => 1 0 0", "1|a|A|1|x<div_class=ad>sell</div>y => 0 0 1", "1|a|A|1|x<p>z => 0 1 0"},
+		"an undated episode's token":        {"1?t=a||A||x|x.test/1.mp3?t=a => 1 0 0", "1?t=b||A||x|x.test/1.mp3?t=b => 0 0 1"},
+		"a token with an odd name":          {"|a?zq=a81fc902|A => 1 0 0", "|a?zq=77be01d3|A => 0 0 1"},
+		"ids that look like tokens":         {"|a?docid=a81fc902|A => 1 0 0", "|a?docid=77be01d3|A => 1 0 0"},
+		"pictures told apart by an id":      {"1|a||1|@x.test/p.jpg?id=1 => 1 0 0", "2|b||1|@x.test/p.jpg?id=2 => 1 0 0"},
 		"a replaced picture":                {"1|a|A|1|x@example.test/1.png => 1 0 0", "1|a|A|1|x@example.test/2.png => 0 1 0"},
 		"markup that a reader does not see": {"1|a|A|1|x&amp;y => 1 0 0", "1|a|A|1|<p>x&#38;y</p><!--1--><script>2</script> => 0 0 1"},
 	} {

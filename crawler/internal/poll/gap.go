@@ -53,9 +53,11 @@ func (s feedSource) checkPage(id storage.FeedID, gap storage.Unread, entries []s
 		return pageCheck{}, err
 	}
 	old := func(i int) bool { return isKnown(known[i]) && (gap.Polls == 0 || known[i] <= gap.LastItem) }
+	dated = dated && !gap.Newest.IsZero()
 	for i, entry := range slices.Backward(entries) {
 		// An old item that was edited may be listed among the new ones.
-		if old(i) && (!dated || i == len(entries)-1 || !dateOf(entry).After(gap.Newest)) {
+		edited := dated && dateOf(entry).After(gap.Newest) && dateOf(entry).Before(s.env.Now())
+		if old(i) && (!edited || i == len(entries)-1) {
 			return pageCheck{fresh: entries[:i], meets: true}, nil
 		}
 	}

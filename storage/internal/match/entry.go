@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -67,7 +68,8 @@ type Traits struct {
 	// Pictures and Files leave out hosts and tokens, as Path and Slug do.
 	Pictures uint64 `cbor:"5,keyasint,omitempty"`
 	Files    uint64 `cbor:"6,keyasint,omitempty"`
-	// Path is of the link's path and query, and Slug of their last part.
+	// Path is of the link's path and query, and Slug of their last part. With
+	// no link, they are of the first file's address.
 	Path uint64 `cbor:"7,keyasint,omitempty"`
 	Slug uint64 `cbor:"8,keyasint,omitempty"`
 	// Home says that the link is a site's home page.
@@ -102,9 +104,13 @@ func (e Entry) Traits() Traits {
 		files = append(files, lastPart(stablePath(address)))
 	}
 	t.Pictures, t.Files = Hash(pictures...), Hash(files...)
-	if !t.Home {
-		t.Path, t.Slug = Hash(stablePath(e.Link)), Hash(lastPart(stablePath(e.Link)))
+	var address string
+	if e.Link == "" && len(e.Files) > 0 {
+		address = stablePath(e.Files[0])
+	} else if !t.Home {
+		address = stableLink(e.Link)
 	}
+	t.Path, t.Slug = Hash(address), Hash(lastPart(address))
 	return t
 }
 
@@ -178,17 +184,29 @@ func IsHome(link string) bool {
 // stablePath returns an address without its host, and without the parameters
 // that sign it or track its reader.
 func stablePath(address string) string {
+	return pathWithout(address, func(name, _ string) bool { return isToken(name) })
+}
+
+// stableLink is stablePath for a post's link. It also drops values that look
+// random, which in a picture's address may be all that names the picture.
+func stableLink(address string) string {
+	return pathWithout(address, func(name, value string) bool {
+		random := len(value) >= 8 && strings.ContainsAny(value, "0123456789") && strings.ContainsFunc(value, unicode.IsLetter)
+		return isToken(name) || random && !isName(name)
+	})
+}
+
+func pathWithout(address string, drop func(name, value string) bool) string {
 	clean, ok := filters.Clean(address)
 	if !ok {
 		return address
 	}
 	file, query, _ := strings.Cut(filters.RequestTarget(clean), "?")
-	if isMediaFile(file) {
-		return file
-	}
+	media := isMediaFile(file)
 	file = strings.TrimSuffix(file, "/")
 	for parameter := range strings.SplitSeq(query, "&") {
-		if name, _, _ := strings.Cut(strings.ToLower(parameter), "="); name != "" && !isToken(name) {
+		// A file's own name says which it is, so its parameters are mostly signatures and sizes.
+		if name, value, _ := strings.Cut(strings.ToLower(parameter), "="); name != "" && !drop(name, value) && (!media || name == "id") {
 			file += "?" + strings.ReplaceAll(parameter, "/", "%2F")
 		}
 	}
@@ -208,6 +226,11 @@ func isMediaFile(file string) bool {
 		return true
 	}
 	return false
+}
+
+// isName reports whether a parameter commonly says which page is meant.
+func isName(name string) bool {
+	return strings.HasSuffix(name, "id") || slices.Contains([]string{"p", "v", "page", "post", "item", "title", "slug", "date", "url"}, name)
 }
 
 func isToken(name string) bool {

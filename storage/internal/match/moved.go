@@ -35,14 +35,10 @@ func (m *matcher) hasMovedWithItsPath(i, k int) bool {
 		return false
 	}
 	f, known := m.entries.Prints[i], m.known.Prints[k]
-	switch {
-	case a.Path != 0:
-		return a.Path == b.Path && (f.Date != 0 || a.Files == b.Files && (f.Title != 0 || a.hasWords()))
-	case f.Link != 0 || known.Link != 0:
-		return false
+	if f.Link == 0 && known.Link == 0 && b.Stem == 0 && (a.Stem == 0 || a.hasWords()) {
+		return true // It was known by its markup alone, and only that has changed.
 	}
-	// With no link, and a guid or none, only the markup or the file's address has changed.
-	return b.Stem == 0 && (a.Stem == 0 || a.hasWords()) || a.Files != 0 && a.Files == b.Files && f.Date != 0
+	return a.Path != 0 && a.Path == b.Path && (f.Date != 0 || a.Files == b.Files && (f.Title != 0 || a.hasWords()))
 }
 
 // hasMoved accepts an entry that has the title, date and text of a known item.

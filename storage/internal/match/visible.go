@@ -40,6 +40,11 @@ func readMarkup(markup string) (v visible) {
 			continue
 		}
 		hidden = false
+		if token.Type == html.StartTagToken && isAdvertBox(token) {
+			skipElement(tokens, token.Data)
+			text.WriteByte(' ')
+			continue
+		}
 		switch token.DataAtom {
 		case atom.Script, atom.Style, atom.Noscript:
 			hidden = token.Type == html.StartTagToken
@@ -62,6 +67,40 @@ func readMarkup(markup string) (v visible) {
 	}
 	v.words = strings.Join(words, " ")
 	return v
+}
+
+// isAdvertBox reports whether an element's class or id says that it holds an advert.
+func isAdvertBox(token html.Token) bool {
+	switch token.DataAtom {
+	case atom.Div, atom.Aside, atom.Section, atom.Ins, atom.Span, atom.A, atom.P:
+	default:
+		return false
+	}
+	for name := range strings.FieldsSeq(strings.ToLower(attribute(token, "class") + " " + attribute(token, "id"))) {
+		switch name {
+		case "ad", "ads", "advert", "advertisement", "adsbygoogle", "feed-ad", "rss-ad", "sponsor", "feedflare":
+			return true
+		}
+	}
+	return false
+}
+
+// skipElement reads on to the end of the element that has just begun.
+func skipElement(tokens *html.Tokenizer, element string) {
+	for depth := 1; depth > 0; {
+		kind := tokens.Next()
+		if kind == html.ErrorToken {
+			return
+		}
+		if name, _ := tokens.TagName(); string(name) != element {
+			continue
+		}
+		if kind == html.StartTagToken {
+			depth++
+		} else if kind == html.EndTagToken {
+			depth--
+		}
+	}
 }
 
 func attribute(token html.Token, name string) string {
