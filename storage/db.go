@@ -35,11 +35,12 @@ var (
 
 // A DB is an open database. It is safe for concurrent use.
 type DB struct {
-	bolt      *bolt.DB
-	path      string
-	codec     codec
-	decoder   func() (*zstd.Decoder, error)
-	summaries summaryCache
+	bolt       *bolt.DB
+	path       string
+	codec      codec
+	decoder    func() (*zstd.Decoder, error)
+	compressor Compressor
+	summaries  summaryCache
 }
 
 func newDB(file *bolt.DB, path string) *DB {

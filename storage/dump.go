@@ -74,7 +74,7 @@ func (c codec) show(b bucket, key, value []byte) (any, error) {
 	case hostBucket:
 		return showRecord[Host](c, value)
 	case robotsBucket:
-		return showRecord[Robots](c, value)
+		return showRecord[storedRobots](c, value)
 	case feedBucket:
 		return showRecord[Feed](c, value)
 	case itemBucket, revisionBucket:

@@ -52,10 +52,36 @@ type Robots struct {
 	FetchedAt time.Time `cbor:"3,keyasint,omitzero"`
 }
 
+// largeRobots is the size over which a robots.txt is stored compressed, since
+// bbolt rewrites a value whenever it writes a neighbour.
+const largeRobots = 8 << 10
+
+// storedRobots has either the Body or its Zstd.
+type storedRobots struct {
+	Robots
+	Zstd []byte `cbor:"4,keyasint,omitempty"`
+}
+
 // PutRobots stores a robots.txt under its origin.
-func (tx *Tx) PutRobots(robots Robots) { put(tx, robotsBucket, []byte(robots.Origin), &robots) }
+func (tx *Tx) PutRobots(robots Robots) {
+	stored := storedRobots{Robots: robots}
+	if len(robots.Body) > largeRobots {
+		stored.Body, stored.Zstd = nil, tx.db.compressor.Compress(robots.Body).Zstd
+	}
+	put(tx, robotsBucket, []byte(robots.Origin), &stored)
+}
 
 // Robots returns the stored robots.txt of an origin.
 func (db *DB) Robots(origin string) (Robots, error) {
-	return lookup(db, func(tx *Tx) (Robots, bool) { return get[Robots](tx, robotsBucket, []byte(origin)) })
+	return lookup(db, func(tx *Tx) (Robots, bool) {
+		stored, ok := get[storedRobots](tx, robotsBucket, []byte(origin))
+		if stored.Zstd != nil {
+			decoder, err := db.decoder()
+			if err == nil {
+				stored.Body, err = decoder.DecodeAll(stored.Zstd, nil)
+			}
+			tx.fail(err)
+		}
+		return stored.Robots, ok
+	})
 }
