@@ -66,11 +66,12 @@ func TestScreenshots(t *testing.T) {
 	pages, wanted := showcasePages(g), regexp.MustCompile(*screenshotsOf)
 	pages["podcast"] = "/i/" + strconv.FormatUint(stats.LastItem, 10)
 	pages["news"] = "/?view=card&upto=" + strconv.FormatUint(stats.LastItem-1, 10)
+	pages["funnel"] = "/crawl#gates"
 	b := openTab(browser, t, g)
 	for _, look := range []struct {
 		name, theme   string
 		width, height int64
-	}{{"light", "light", 1440, 900}, {"dark", "dark", 1440, 900}, {"phone", "light", 390, 844}} {
+	}{{"light", "light", 1440, 900}, {"dark", "dark", 1440, 900}, {"phone", "light", 390, 844}, {"small-phone", "dark", 320, 640}} {
 		shoot := func(name string) {
 			b.do(chromedp.Evaluate[chromedp.Void](`Promise.all([...document.images].map(i => (i.loading = "eager", i.decode())))`, chromedp.EvalAwaitPromise))
 			picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())

@@ -23,6 +23,7 @@ type feedDetail struct {
 	Title                           string
 	Site, Format                    string
 	Gone                            bool
+	Follow                          storage.Follow
 	Reason                          filters.Reason
 	Detail, AdoptedFrom             string
 	LastPoll, LastSuccess, NextPoll time.Time
@@ -32,7 +33,7 @@ func detailOf(r *request.Request, feeds *view.Sidebar, feed storage.Feed) *feedD
 	d := &feedDetail{
 		Feed: feeds.Feed(feed.ID, feed.URL), Settings: r.Base + "/feeds/" + view.FeedNumber(feed.ID),
 		Title: feed.Title, Site: view.WebLink(feed.Site), Format: feed.Format,
-		Gone:   feed.Status == storage.PollGone,
+		Gone: feed.Status == storage.PollGone, Follow: feed.Follow,
 		Reason: feed.Reason, Detail: feed.Detail, AdoptedFrom: feed.Adoption.From, LastPoll: feed.LastPoll, LastSuccess: feed.LastSuccess,
 	}
 	if feed.Subscribed {
