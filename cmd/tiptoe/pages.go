@@ -58,7 +58,7 @@ func (a *app) pagesCommand() *cobra.Command {
 		return listing[storage.Page, report.Page]{
 			record:   report.OfPage,
 			headings: []string{"URL", "SIZE", "TITLE"},
-			row:      func(p storage.Page) []string { return []string{p.URL, console.Size(p.Size), p.Title} },
+			row:      func(p storage.Page) []string { return []string{p.URL, console.Size(p.Raw().Size), p.Title} },
 			none:     "No pages match; `" + a.suggest("stats") + "` shows what became of the URLs.",
 		}.print(a, service.Each(ctx, a.client(), service.Pages{PageQuery: query}))
 	}

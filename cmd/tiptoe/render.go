@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/tiptoe/tiptoe/crawler"
@@ -16,6 +18,14 @@ func (n *networkFlags) addRenderFlags(command *cobra.Command) {
 	flags.Lookup("render").NoOptDefVal = string(storage.RenderAuto)
 	flags.BoolVar(&n.rules.Render.Post, "render-post", false, "let a rendered page's scripts POST to its own site")
 	n.addBrowserFlag(command)
+	command.PreRunE = func(_ *cobra.Command, args []string) error {
+		for _, mode := range []string{string(storage.RenderAuto), string(storage.RenderAlways), renderNever} {
+			if n.render != "" && slices.Contains(args, mode) { // It would be taken for a host.
+				return usagef("write --render=%s, with an equals sign", mode)
+			}
+		}
+		return nil
+	}
 }
 
 // renderNever turns off the rendering that a seed or a subscription has kept.

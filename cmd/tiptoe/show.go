@@ -98,7 +98,7 @@ func (a *app) showPage(ctx context.Context, page storage.Page, body []byte, v vi
 	return a.printDocument(content.Text(),
 		[2]string{"URL", page.URL}, [2]string{"Title", page.Title}, [2]string{"Authors", strings.Join(m.Authors, ", ")},
 		[2]string{"Published", m.Published}, [2]string{"Fetched", console.When(page.FetchedAt)},
-		[2]string{"Size", console.Size(page.Size)}, [2]string{"Signals", strings.Join(page.Signals, ", ")})
+		[2]string{"Size", console.Size(page.Raw().Size)}, [2]string{"Signals", strings.Join(page.Signals, ", ")})
 }
 
 func (a *app) showHeaders(page storage.Page) error {

@@ -26,6 +26,10 @@ const (
 // URLs share a name, whatever a file system takes to be the same letter.
 func fileName(address string) string {
 	path, query, hasQuery := strings.Cut(filters.RequestTarget(address), "?")
+	_, route, hasRoute := strings.Cut(address, "#")
+	if hasRoute { // It is named as a path under its document.
+		path = strings.TrimSuffix(path, "/") + "/" + strings.TrimLeft(route, "!/")
+	}
 	segments := strings.Split(strings.TrimPrefix(path, "/"), "/")
 	last := segments[len(segments)-1]
 
@@ -45,7 +49,7 @@ func fileName(address string) string {
 		stem += "-" + query
 	}
 	name := slug(stem)
-	if !plain || !spells(name, stem) || hasQuery || last == "index" {
+	if !plain || !spells(name, stem) || hasQuery || hasRoute || last == "index" {
 		digest := sha256.Sum256([]byte(address))
 		name += fmt.Sprintf("~%x", digest[:8])
 	}

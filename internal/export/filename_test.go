@@ -19,6 +19,8 @@ func TestFileNames(t *testing.T) {
 	digest := regexp.MustCompile(`~[0-9a-f]{16}`)
 	for address, want := range map[string]string{
 		"https://a.test/":                   "a.test/index.md",
+		"https://a.test/#/guide/soil":       "a.test/guide/soil~.md",
+		"https://a.test/app.html#!a":        "a.test/app.html/a~.md",
 		"https://a.test/index":              "a.test/index~.md",
 		"https://a.test/lib/__main__.html":  "a.test/lib/__main__.html.md",
 		"http://a.test:8080/a/":             "a.test+http+8080/a/index.md",
@@ -36,7 +38,7 @@ func TestFileNames(t *testing.T) {
 
 func TestFileNamesAreSafeAndDistinct(t *testing.T) {
 	origins := strings.Fields("https://a.test http://a.test https://a.test. https://a.test:1 https://a.test+1 https://con https://a.md http://p:80 https://[::1] https://1-1")
-	pieces := strings.Fields(`/ / / / a A . .md index - _ ~ ? é e%CC%81 ß ss K %E2%84%AA %2F %5C %2e%2e %00 %20 %61 % %FF : * | con COM1 lpt¹ 风`)
+	pieces := strings.Fields(`/ / / / #/ #! a A . .md index - _ ~ ? é e%CC%81 ß ss K %E2%84%AA %2F %5C %2e%2e %00 %20 %61 % %FF : * | con COM1 lpt¹ 风`)
 	pieces = append(pieces, strings.Repeat("x", 79), strings.Repeat("风", 30))
 	unsafe := regexp.MustCompile(`(?i)[<>:"\\|?*\x00-\x20]|\.(/|$)|(^|/)([.-]|(con|prn|aux|nul|(com|lpt)[0-9¹²³])([./]|$))`)
 	owners, folders := map[string]string{}, map[string]bool{}
@@ -50,6 +52,7 @@ func TestFileNamesAreSafeAndDistinct(t *testing.T) {
 		if !ok {
 			continue
 		}
+		address += filters.Route(typed)
 		name := fileName(address)
 		if !fs.ValidPath(name) || unsafe.MatchString(name) || len(name) > 200 {
 			t.Fatalf("%s has the unsafe name %q", address, name)

@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -115,7 +116,7 @@ func (w *warcWriter) writeResponse(c capture) error {
 	}
 	return w.write(warcRecord{
 		kind: "response", date: date, contentType: "application/http;msgtype=response",
-		target: strictURI(c.URL), head: responseHead(c), payload: c.body,
+		target: strictURI(filters.Origin(c.URL) + filters.RequestTarget(c.URL)), head: responseHead(c), payload: c.body,
 	})
 }
 

@@ -21,6 +21,7 @@ type Feed struct {
 	FullTextSelect *string             `json:"full_text_select"`
 	FullTextDrop   *string             `json:"full_text_drop"`
 	LoadMedia      bool                `json:"load_media"`
+	Render         *storage.RenderMode `json:"render"`
 	Select         *string             `json:"select"`
 	Items          int64               `json:"items"`
 	Unread         int64               `json:"unread"`
@@ -38,7 +39,7 @@ func OfFeed(f storage.Feed) Feed {
 		URL: f.URL, Title: Null(f.Title), Site: Null(f.Site), Format: Null(f.Format),
 		Subscribed: f.Subscribed, Name: Null(f.Name), Tags: List(f.Tags), Color: Null(f.Color), Hidden: f.Hidden, FullText: f.FullText,
 		FullTextSelect: Null(f.Article.Select), FullTextDrop: Null(f.Article.Drop),
-		LoadMedia: f.LoadMedia, Select: Null(f.Follow.Select), Items: f.Items, Unread: f.Unread, Status: Null(f.Status), Reason: Null(f.Reason), Detail: Null(f.Detail),
+		LoadMedia: f.LoadMedia, Render: Null(f.Render.Mode), Select: Null(f.Follow.Select), Items: f.Items, Unread: f.Unread, Status: Null(f.Status), Reason: Null(f.Reason), Detail: Null(f.Detail),
 		LastPoll: Time(f.LastPoll), LastSuccess: Time(f.LastSuccess),
 	}
 	if f.Subscribed {

@@ -58,7 +58,7 @@ func (o *Outcome) checkScripts(v *Visit, text, body []byte) {
 		return
 	}
 	// To follow a page, as KeepBody does, is not to index it.
-	if p.Directives.NoIndex && !v.KeepBody || p.Forward != "" || v.Expect == filters.Sitemap {
+	if _, isDocument := v.documentFormat(o, body); isDocument || p.Directives.NoIndex && !v.KeepBody || p.Forward != "" || v.Expect == filters.Sitemap {
 		return
 	}
 	p.NeedsScripts = page.NeedsScripts(&p.Page, text)

@@ -67,7 +67,7 @@ type Result struct {
 	HTML []byte
 	// Forward is where a script tried to send the reader. The browser stays.
 	Forward string
-	// Detail names the requests that were refused or failed, if any matter.
+	// Detail names what the page had to do without, such as a request that was refused.
 	Detail string
 }
 

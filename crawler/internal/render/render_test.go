@@ -203,16 +203,16 @@ func TestABadPageCostsOnlyItself(t *testing.T) {
 		}
 	}
 	s := &site{files: map[string]string{"/0": "", "/1": "", "/2": "", "/big": strings.Repeat("x", 2<<20)}}
-	if got := s.expect(t, b, `for (let i = 0; i < 9; i++) await fetch('/' + i).then(r => r.text())`, "", "GET /0", "GET /1", "GET /2").Detail; !strings.Contains(got, "more than 3 things") {
+	if got := s.expect(t, b, `for (let i = 0; i < 9; i++) await fetch('/' + i).then(r => r.text())`, "", "GET /0", "GET /1", "GET /2").Detail; !strings.Contains(got, "after the first 3") {
 		t.Errorf("detail is %q", got)
 	}
 	s.asked = nil
-	if got := s.expect(t, b, `await fetch('/big').catch(() => fetch('/0'))`, "", "GET /big").Detail; !strings.Contains(got, "more than 1 MiB") {
+	if got := s.expect(t, b, `await fetch('/big').catch(() => fetch('/0'))`, "", "GET /big").Detail; !strings.Contains(got, "after the first 1 MiB") {
 		t.Errorf("detail is %q", got)
 	}
 
 	b.limits.ScriptTime = 2 * time.Second
-	if _, err := new(site).render(t, b, `for (;;) {}`); err == nil || !strings.Contains(err.Error(), "ran for more than 2s") {
+	if _, err := new(site).render(t, b, `for (;;) {}`); err == nil || !strings.Contains(err.Error(), "did not finish in 2s") {
 		t.Errorf("a loop: got %v", err)
 	}
 	b.limits.ScriptTime = limits.ScriptTime

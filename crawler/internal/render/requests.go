@@ -102,7 +102,7 @@ func (r *requests) answer(ctx context.Context, event *fetch.EventRequestPaused, 
 	r.mu.Unlock()
 	switch {
 	case a == nil:
-		r.note("", fmt.Errorf("its scripts asked for more than %d things", r.limits.Requests))
+		r.note("", fmt.Errorf("the requests after the first %d", r.limits.Requests))
 		return ready(nil)
 	case isNew:
 		r.fetched++
@@ -149,7 +149,7 @@ func preflight(request *network.Request) *Response {
 }
 
 func (r *requests) fetch(ctx context.Context, request Request) *Response {
-	tooMuch := fmt.Errorf("its scripts asked for more than %d MiB", r.limits.Bytes>>20)
+	tooMuch := fmt.Errorf("the answers after the first %d MiB", r.limits.Bytes>>20)
 	if !r.spend(0) {
 		r.note("", tooMuch)
 		return nil

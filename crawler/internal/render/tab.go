@@ -51,6 +51,8 @@ type tab struct {
 	limits   Limits
 	expired  chan struct{} // the page's clock has used the time that it was given
 	stalled  chan struct{}
+	// late is closed when little script time is left. The page is then read as it is, if it lets itself be.
+	late chan struct{}
 }
 
 func runTab(ctx context.Context, browser *process, p Page, limits Limits) (*Result, error) {
@@ -62,16 +64,18 @@ func runTab(ctx context.Context, browser *process, p Page, limits Limits) (*Resu
 	// Requests keep the caller's context, and end with the tab.
 	ctx, fail := context.WithCancelCause(ctx)
 	defer context.AfterFunc(tabCtx, func() { fail(errBrowserLost) })()
-	t := &tab{ctx: ctx, fail: fail, limits: limits, requests: newRequests(p, limits), expired: make(chan struct{}, 1), stalled: make(chan struct{}, 1)}
+	t := &tab{ctx: ctx, fail: fail, limits: limits, requests: newRequests(p, limits)}
+	t.expired, t.stalled, t.late = make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{})
 
 	var working sync.WaitGroup
 	defer working.Wait()
 	defer fail(nil)
 	// The events of a page that floods them are dropped, and so those requests are never answered.
 	paused := make(chan *fetch.EventRequestPaused, 4096)
-	late := time.AfterFunc(startTimeout, closeTab)
+	stuck := time.AfterFunc(startTimeout, closeTab)
 	err = chromedp.Listen(tabCtx, func(event any) { t.receive(event, paused) })
-	if late.Stop(); err != nil {
+	stuck.Stop()
+	if err != nil {
 		return nil, fmt.Errorf("no tab opened: %w", err)
 	}
 	t.target = chromedp.FromContext(tabCtx).Target
@@ -123,12 +127,28 @@ func (t *tab) watchTime() {
 			continue
 		}
 		used += tick
+		if used >= t.limits.ScriptTime*3/4 && !t.isLate() {
+			close(t.late)
+		}
 		if quiet += tick; quiet >= stallTime {
 			quiet = 0
 			signal(t.stalled)
 		}
 	}
-	t.fail(fmt.Errorf("its scripts ran for more than %v", t.limits.ScriptTime))
+	t.fail(t.tooLong())
+}
+
+func (t *tab) tooLong() error {
+	return fmt.Errorf("its scripts did not finish in %v", t.limits.ScriptTime)
+}
+
+func (t *tab) isLate() bool {
+	select {
+	case <-t.late:
+		return true
+	default:
+		return false
+	}
 }
 
 // do sends a command whose result does not matter. If it fails, so does the tab.
@@ -161,6 +181,12 @@ func (t *tab) render(p Page) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if t.isLate() {
+		if document.Text < littleText {
+			return nil, t.tooLong()
+		}
+		t.requests.note("", errors.New("waiting for its scripts to finish"))
+	}
 	forward, detail := t.requests.summary()
 	return &Result{HTML: []byte(document.HTML), Forward: forward, Detail: detail}, nil
 }
@@ -174,7 +200,7 @@ func (t *tab) advance(span time.Duration) {
 			Policy: policy, Budget: new(float64(span.Milliseconds())), MaxVirtualTimeTaskStarvationCount: mostTasksAtOnce,
 		})
 	}
-	for span > 0 && t.ctx.Err() == nil {
+	for span > 0 && t.ctx.Err() == nil && !t.isLate() {
 		step := min(span, time.Second)
 		allow(emulation.VirtualTimePolicyPauseIfNetworkFetchesPending, step)
 		select {
@@ -192,6 +218,7 @@ func (t *tab) advance(span time.Duration) {
 		select {
 		case <-t.expired:
 			span -= nudge
+		case <-t.late:
 		case <-t.ctx.Done():
 		}
 	}

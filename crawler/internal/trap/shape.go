@@ -43,7 +43,7 @@ var (
 const nestedSegments = 4
 
 func shapeOf(url string) shape {
-	target := filters.RequestTarget(url)
+	target := filters.RequestTarget(strings.Replace(url, "#", "/", 1)) // A route can be endless as a path can.
 	folders, query, _ := strings.Cut(target, "?")
 	if query == "" && !hasDigit(folders) && strings.Count(folders, "/") < nestedSegments {
 		return shape{}
