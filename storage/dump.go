@@ -93,6 +93,10 @@ func (c codec) show(b bucket, key, value []byte) (any, error) {
 		return showRecord[[]Outlink](c, value)
 	case linkCheckBucket:
 		return showRecord[LinkCheck](c, value)
+	case ruleBucket:
+		return showRecord[Rule](c, value)
+	case deliveryBucket:
+		return showRecord[Delivery](c, value)
 	case metaBucket:
 		if string(key) == metaHorizon {
 			return showRecord[time.Time](c, value)

@@ -40,8 +40,8 @@ type Rule struct {
 
 // A Webhook is where a rule sends items. Its URL and Secret must not be shown.
 type Webhook struct {
-	URL    string `cbor:"1,keyasint,omitempty"`
-	Secret string `cbor:"2,keyasint,omitempty"`
+	URL    string `cbor:"1,keyasint,omitempty" dump:"secret"`
+	Secret string `cbor:"2,keyasint,omitempty" dump:"secret"`
 	// Format is "json", "ntfy", "slack" or "discord".
 	Format string `cbor:"3,keyasint,omitempty"`
 	// PublicOnly forbids connections to private addresses.

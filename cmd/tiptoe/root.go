@@ -70,7 +70,7 @@ Every flag can also be set in the environment: --max-body as TIPTOE_MAX_BODY.`,
 	group("Follow feeds", a.discoverCommand(), a.addCommand(), a.removeCommand(), a.pollCommand(), a.markCommand(), a.ingestCommand(), a.rulesCommand(), a.serveCommand())
 	group("Inspect", a.statsCommand(), a.urlsCommand(), a.whyCommand(), a.linksCommand(), a.pagesCommand(), a.showCommand(), a.extractCommand(),
 		a.feedsCommand(), a.itemsCommand(), a.hostsCommand(), a.runsCommand(), a.searchCommand())
-	group("Publish", a.exportCommand(), a.blogrollCommand())
+	group("Publish", a.exportCommand(), a.blogrollCommand(), a.mcpCommand())
 	group("Test and maintain", a.checkCommand(), a.robotsCommand(), a.dbCommand())
 	root.AddCommand(a.manCommand())
 	return root

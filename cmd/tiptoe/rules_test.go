@@ -115,7 +115,7 @@ func TestAWebhookIsSignedAndTriedUntilItIsTaken(t *testing.T) {
 	first := poll("pears")
 	wantText(t, first.stderr, `"flaky" failed: HTTP 500`)
 	wantEqual(t, "posts to the sound endpoint", len(sound.received()), 1)
-	shown := first.stderr + l.run("rules").stdout + l.run("rules", "--json").stdout
+	shown := first.stderr + l.run("rules").stdout + l.run("rules", "--json").stdout + l.run("db", "dump", "rules").stdout
 	if wantText(t, shown, `"pending":1`, `"status":"failed"`); strings.Contains(shown, "hush") || strings.Contains(shown, "aHVz") {
 		t.Errorf("the address or the secret shows in %s", shown)
 	}

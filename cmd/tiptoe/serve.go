@@ -12,6 +12,7 @@ import (
 	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/internal/control"
 	"github.com/tiptoe/tiptoe/internal/daemon"
+	"github.com/tiptoe/tiptoe/internal/mcp"
 	"github.com/tiptoe/tiptoe/internal/report"
 	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/internal/web"
@@ -23,6 +24,7 @@ type serveFlags struct {
 	pruneAfter   time.Duration
 	noThumbnails bool
 	exec         execHook
+	allowWrite   bool
 	site         *siteFlags
 	network      *networkFlags
 }
@@ -46,8 +48,10 @@ commands, add, remove and poll among them, work while the server runs.`,
 	flags.Var(durationFlag{&f.pruneAfter}, "prune-after", "delete items and run logs at this age; 0 keeps them")
 	flags.BoolVar(&f.noThumbnails, "no-thumbnails", false, "do not fetch items' pictures")
 	f.exec.addFlag(command)
+	flags.BoolVar(&f.allowWrite, "allow-write", false, "also offer agents at /mcp the tools add and crawl")
 	f.site = addSiteFlags(command, "127.0.0.1:8077", "the `ADDRESS` to serve on")
 	flags.StringVar(&f.site.title, "title", "tiptoe", "the `NAME` of the site")
+	command.MarkFlagsMutuallyExclusive("allow-write", "read-only")
 	f.network = addNetworkFlags(command)
 	f.network.addBrowserFlag(command)
 	f.network.addScheduleFlags(command)
@@ -93,7 +97,11 @@ func (a *app) serve(command *cobra.Command, f *serveFlags) error {
 		})
 		defer control.Answer(svc, nameOf(command), a.console)()
 		index.Refresh()
-		return a.withSite(ctx, listener, f.site, web.Config{Service: svc}, d.Run)
+		site := web.Config{Service: svc}
+		if f.allowWrite {
+			site.AgentWrites = &mcp.Writes{Crawler: rules, Network: f.network.settings(), Fetch: func(_ context.Context, use func(service.Client) error) error { return use(svc) }}
+		}
+		return a.withSite(ctx, listener, f.site, site, d.Run)
 	})
 	if err = cmp.Or(err, db.Close()); err == nil {
 		a.console.Note("Stopped.")

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tiptoe/tiptoe/internal/web/greader"
 	"github.com/tiptoe/tiptoe/internal/web/request"
 )
 
@@ -71,7 +72,9 @@ func (s *Site) guard(next http.Handler) http.Handler {
 
 		base, err := CleanBasePath(cmp.Or(s.Access.BasePath, r.Header.Get("X-Forwarded-Prefix")))
 		r = request.WithBase(s.withoutBasePath(r), base)
-		writes := r.Method != http.MethodGet && r.Method != http.MethodHead
+		// Apps and agents also read by POST, so their handlers refuse changes themselves.
+		fromApp := greader.Handles(r.URL.Path)
+		writes := r.Method != http.MethodGet && r.Method != http.MethodHead && !fromApp && r.URL.Path != mcpPath
 		var refusal *request.Problem
 		switch {
 		case !s.Access.admits(r.Host):
@@ -80,7 +83,7 @@ func (s *Site) guard(next http.Handler) http.Handler {
 			refusal = request.BadRequest("X-Forwarded-Prefix: %v.", err)
 		case crossOrigin.Check(r) != nil:
 			refusal = request.Forbidden("Another site cannot change anything here. Use this site's own forms.")
-		case r.URL.Path != "/healthz":
+		case r.URL.Path != "/healthz" && !fromApp:
 			refusal = s.checkPassword(w, r)
 		}
 		if refusal == nil && writes && s.Access.ReadOnly {
@@ -113,5 +116,5 @@ func (s *Site) withoutBasePath(r *http.Request) *http.Request {
 
 func (s *Site) hasRoute(r *http.Request) bool {
 	_, pattern := s.mux.Handler(r)
-	return pattern != "" && pattern != "GET /"
+	return pattern != "" && pattern != "GET /" || r.URL.Path == mcpPath || greader.Handles(r.URL.Path)
 }

@@ -28,16 +28,31 @@ func (s *Site) checkPassword(w http.ResponseWriter, r *http.Request) *request.Pr
 	if !given {
 		offered, given = strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
 	}
-	got, want := sha256.Sum256([]byte(offered)), sha256.Sum256([]byte(s.Access.Password))
-	right := given && subtle.ConstantTimeCompare(got[:], want[:]) == 1
+	problem := wrongPassword()
+	if given {
+		problem = s.checkSecret(w, r, offered, s.Access.Password)
+	}
+	if problem != nil && problem.Status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", `Basic realm="tiptoe", charset="UTF-8"`)
+	}
+	return problem
+}
+
+// checkSecret compares a guess with the password or a token, within the limit on guesses.
+func (s *Site) checkSecret(w http.ResponseWriter, r *http.Request, offered, secret string) *request.Problem {
+	got, want := sha256.Sum256([]byte(offered)), sha256.Sum256([]byte(secret))
+	right := subtle.ConstantTimeCompare(got[:], want[:]) == 1
 	switch {
-	case given && !s.guesses.allow(hostOf(r.RemoteAddr), right, time.Now()):
+	case !s.guesses.allow(hostOf(r.RemoteAddr), right, time.Now()):
 		w.Header().Set("Retry-After", strconv.Itoa(int(guessPeriod.Seconds())))
 		return request.NewProblem(http.StatusTooManyRequests, "Too many wrong passwords. Try again in a minute.")
 	case right:
 		return nil
 	}
-	w.Header().Set("WWW-Authenticate", `Basic realm="tiptoe", charset="UTF-8"`)
+	return wrongPassword()
+}
+
+func wrongPassword() *request.Problem {
 	return request.NewProblem(http.StatusUnauthorized, "This server needs its password, with any user name.")
 }
 

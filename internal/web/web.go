@@ -13,9 +13,11 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/tiptoe/tiptoe/internal/mcp"
 	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/internal/web/api"
 	"github.com/tiptoe/tiptoe/internal/web/crawlview"
+	"github.com/tiptoe/tiptoe/internal/web/greader"
 	"github.com/tiptoe/tiptoe/internal/web/reader"
 	"github.com/tiptoe/tiptoe/internal/web/request"
 	"github.com/tiptoe/tiptoe/internal/web/view"
@@ -32,7 +34,11 @@ type Config struct {
 	Access Access
 	// FetchWait is how long a form waits for the network. Zero is 45 seconds.
 	FetchWait time.Duration
+	// AgentWrites is nil unless agents may add and crawl.
+	AgentWrites *mcp.Writes
 }
+
+const mcpPath = "/mcp"
 
 // A Site is the handler of every route.
 type Site struct {
@@ -48,6 +54,9 @@ func New(config Config) (*Site, error) {
 	config.Title = cmp.Or(config.Title, "tiptoe")
 	config.FetchWait = cmp.Or(config.FetchWait, 45*time.Second)
 	config.Access.ReadOnly = config.Access.ReadOnly || config.Crawling
+	if config.Access.ReadOnly {
+		config.AgentWrites = nil
+	}
 	pages := view.Config{Service: config.Service, Title: config.Title, ReadOnly: config.Access.ReadOnly, Crawling: config.Crawling}
 	v, err := view.New(pages, reader.Templates, crawlview.Templates)
 	if err != nil {
@@ -55,7 +64,7 @@ func New(config Config) (*Site, error) {
 	}
 	s := &Site{Config: config, view: v, guesses: &guessLimit{}}
 	s.mux = s.routes()
-	s.handler = s.guard(withCleanPath(s.mux))
+	s.handler = s.guard(s.withAppsAndAgents(withCleanPath(s.mux)))
 	return s, nil
 }
 
@@ -81,6 +90,23 @@ func (s *Site) routes() *http.ServeMux {
 	}
 	mux.Handle("GET /metrics", s.metrics())
 	return mux
+}
+
+// withAppsAndAgents sends the paths of those two APIs to their handlers, and the rest to pages.
+func (s *Site) withAppsAndAgents(pages http.Handler) http.Handler {
+	agents := mcp.Handler(mcp.Config{Service: s.Service, ReadOnly: s.Access.ReadOnly, Writes: s.AgentWrites})
+	apps := greader.New(greader.Config{Service: s.Service, Log: s.Log, Password: s.Access.Password, ReadOnly: s.Access.ReadOnly, CheckSecret: s.checkSecret})
+	// These go by the path as the guard saw it, before any cleaning.
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case greader.Handles(r.URL.Path):
+			apps.ServeHTTP(w, r)
+		case r.URL.Path == mcpPath:
+			agents.ServeHTTP(w, r)
+		default:
+			pages.ServeHTTP(w, r)
+		}
+	})
 }
 
 // withCleanPath drops the doubled slashes and dots of a path, for which the

@@ -131,7 +131,8 @@ func (r *revisits) check(tx *storage.Tx, ids []storage.URLID) {
 
 // storeSeed stores a seed as its crawl begins, with any change to its schedule.
 func storeSeed(tx *storage.Tx, seed storage.Seed, options Options, now time.Time) {
-	if !options.Scheduled {
+	// An untrusted seed does not replace the user's.
+	if old, known := tx.Seed(seed.URL); !options.Scheduled && (!known || old.Untrusted || !seed.Untrusted) {
 		tx.PutSeed(seed)
 	}
 	tx.EditSchedule(seed.URL, func(s *storage.Schedule) {
