@@ -26,7 +26,9 @@ func newCodec() codec {
 
 func encode[T any](c codec, record *T) ([]byte, error) {
 	data, err := c.encoding.Marshal(record)
-	return binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data)), err
+	// Appending to data would double its size, and it stays in memory until the commit.
+	value := append(make([]byte, 0, len(data)+crc32.Size), data...)
+	return binary.BigEndian.AppendUint32(value, crc32.ChecksumIEEE(data)), err
 }
 
 func decode[T any](c codec, value []byte) (record T, err error) {

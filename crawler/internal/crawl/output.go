@@ -113,7 +113,7 @@ func (o *output) update(change func()) {
 func (o *output) countPage() { o.update(func() { o.pagesLeft-- }) }
 
 func (o *output) submit(b batch) {
-	const recordSize = 256
+	const recordSize = 512 // In memory, with its encoded form and its entries in the indexes.
 	if len(b.records)+len(b.writes)+len(b.final)+len(b.calls) == 0 {
 		return
 	}

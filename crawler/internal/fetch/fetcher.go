@@ -22,8 +22,8 @@ import (
 
 const (
 	maxHeaderBytes = 256 << 10
-	// Enough to keep a connection to each host of a wide crawl.
-	maxIdleConnections = 4096
+	// Enough to keep a connection to each host of a wide crawl. Each costs about 25 KiB.
+	maxIdleConnections = 2048
 	idleTimeout        = 45 * time.Second
 	// A dial outlives the request that started it, so it needs a bound of its own.
 	dialLimit = 2 * time.Minute

@@ -27,7 +27,6 @@ type Logs struct {
 
 // A log is what all crawls must agree on about one host's log.
 type log struct {
-	host   string
 	number uint32
 	// last is the log's last place, which may not be on disk yet. It is right once the log is indexed.
 	last uint32
@@ -50,13 +49,13 @@ func (l *Logs) Open(ctx context.Context, options Options) (*Queue, error) {
 			if err != nil {
 				return nil, err
 			}
-			l.byHost[stored.Host] = &log{host: stored.Host, number: stored.Number}
+			l.byHost[stored.Host] = &log{number: stored.Number}
 			l.lastNumber = max(l.lastNumber, stored.Number)
 		}
 	} else if err := l.writer.Flush(ctx); err != nil {
 		return nil, err // Load reads what the other crawls have recorded so far.
 	}
-	q := &Queue{Options: options, logs: l, ctx: ctx, hosts: map[string]*Host{}}
+	q := &Queue{Options: options, logs: l, ctx: ctx}
 	l.queues = append(l.queues, q)
 	return q, nil
 }
@@ -76,7 +75,7 @@ func (q *Queue) Close() {
 // takeBack makes the URLs that were Elsewhere wait again. Those that still are will be found so again.
 func (q *Queue) takeBack() {
 	for _, h := range q.hosts {
-		for at := 0; at < len(h.marks) && q.counts[Elsewhere] > 0; at++ {
+		for at := 0; h != nil && at < len(h.marks) && q.counts[Elsewhere] > 0; at++ {
 			if e := h.entry(uint32(at) + 1); e.state == Elsewhere {
 				q.Set(e, Waiting)
 			}
@@ -90,7 +89,7 @@ func (l *Logs) log(host string) *log {
 	if found == nil {
 		l.lastNumber++
 		host = strings.Clone(host) // Or it would keep a whole URL in memory.
-		found = &log{host: host, number: l.lastNumber, indexed: true}
+		found = &log{number: l.lastNumber, indexed: true}
 		l.byHost[host] = found
 	}
 	return found
@@ -99,7 +98,7 @@ func (l *Logs) log(host string) *log {
 // ActiveElsewhere reports whether another crawl has a URL in the frontier.
 func (q *Queue) ActiveElsewhere(e Entry) bool {
 	return slices.ContainsFunc(q.logs.queues, func(other *Queue) bool {
-		h := other.hosts[e.Host.host]
+		h := other.hostAt(e.Host.log)
 		return other != q && h != nil && h.ctx.Err() == nil && h.entry(e.place).state == Active
 	})
 }

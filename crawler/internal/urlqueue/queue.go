@@ -109,9 +109,10 @@ type Options struct {
 // A Queue is the queue of one crawl. Its methods need the lock of its [Logs], unless they say otherwise.
 type Queue struct {
 	Options
-	logs  *Logs
-	ctx   context.Context
-	hosts map[string]*Host
+	logs *Logs
+	ctx  context.Context
+	// hosts holds, by the number of its log, each host that the crawl has looked at.
+	hosts []*Host
 	// counts holds how many URLs are in each of the queued states.
 	counts [Done]int
 	// busyHosts counts the hosts that have Active URLs.
@@ -203,16 +204,26 @@ func (q *Queue) count(h *Host, state State, n int) {
 	}
 }
 
+// hostAt returns a log's host, or nil if the crawl has not looked at it.
+func (q *Queue) hostAt(in *log) *Host {
+	if in == nil || int(in.number) >= len(q.hosts) {
+		return nil
+	}
+	return q.hosts[in.number]
+}
+
 func (q *Queue) hostOf(u storage.URL) *Host { return q.host(filters.Host(u.URL)) }
 
 func (q *Queue) host(name string) *Host {
-	h := q.hosts[name]
+	in := q.logs.log(name)
+	h := q.hostAt(in)
 	if h == nil {
-		h = &Host{log: q.logs.log(name), window: window{ctx: q.ctx}, cursor: 1}
+		h = &Host{log: in, window: window{ctx: q.ctx}, cursor: 1}
 		if q.MaxPerHost > 0 {
 			h.ctx, h.withdraw = context.WithCancel(q.ctx)
 		}
-		q.hosts[h.host] = h
+		q.hosts = append(q.hosts, make([]*Host, max(int(in.number)+1-len(q.hosts), 0))...)
+		q.hosts[in.number] = h
 	}
 	return h
 }

@@ -7,11 +7,11 @@ import (
 )
 
 const (
-	// recentURLs is the size of each of the two maps of a seenSet, about 18 MiB.
-	recentURLs = 850_000
-	// filterWords makes a Bloom filter of 32 MiB. It is wrong about one new URL in
-	// a thousand at ten million URLs, and about every second one at a hundred million.
-	filterWords = 4 << 20
+	// recentURLs is the size of each of the two maps of a seenSet, about 9 MiB.
+	recentURLs = 400_000
+	// filterWords makes a Bloom filter of 16 MiB. It is wrong about one new URL in
+	// a hundred at ten million URLs, and about most of them at a hundred million.
+	filterWords = 2 << 20
 	// maxPreloaded is how many of a stored log's addresses go into the maps at once.
 	maxPreloaded = 10_000
 )

@@ -163,7 +163,7 @@ func (q *Queue) Hold(h *Host, until time.Time) {
 
 // IsHeld reports whether a URL's host is held.
 func (q *Queue) IsHeld(url string) bool {
-	h := q.hosts[filters.Host(url)]
+	h := q.hostAt(q.logs.byHost[filters.Host(url)])
 	return h != nil && !h.heldUntil.IsZero()
 }
 

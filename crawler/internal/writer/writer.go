@@ -16,6 +16,10 @@ const (
 	groupChanges = 1024
 	groupBytes   = 8 << 20
 	linger       = 100 * time.Millisecond
+	// While groups have at least busyGroup changes, the wait grows by a twentieth with each, up to
+	// maxLinger. A long, fast run then rewrites fewer pages, and a crash loses little of its work.
+	busyGroup = 32
+	maxLinger = time.Second
 	// hurriedLinger applies when somebody waits for the commit.
 	hurriedLinger = 20 * time.Millisecond
 
@@ -52,13 +56,14 @@ type Writer struct {
 	queue  []Change
 	bytes  int
 	dueAt  time.Time
+	linger time.Duration
 	closed bool
 	err    error
 }
 
 // Start starts a Writer. It calls always in every transaction, and onError if a commit fails.
 func Start(db *storage.DB, always func(*storage.Tx), onError func(error)) *Writer {
-	w := &Writer{db: db, always: always, onError: onError, timer: time.NewTimer(time.Hour), stopped: make(chan struct{})}
+	w := &Writer{db: db, always: always, onError: onError, linger: linger, timer: time.NewTimer(time.Hour), stopped: make(chan struct{})}
 	w.timer.Stop()
 	w.room.L = &w.mu
 	go w.run()
@@ -76,7 +81,7 @@ func (w *Writer) Close() error {
 }
 
 // Submit queues a change. It waits only while the queue is full.
-func (w *Writer) Submit(change Change) { w.submit(change, linger) }
+func (w *Writer) Submit(change Change) { w.submit(change, maxLinger) }
 
 // Do commits a change and waits for it. If ctx ends first, the change is still committed.
 func (w *Writer) Do(ctx context.Context, size int, apply func(*storage.Tx)) error {
@@ -95,7 +100,7 @@ func (w *Writer) Flush(ctx context.Context) error { return w.DoNow(ctx, func(*st
 func (w *Writer) Nudge() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.commitWithin(linger)
+	w.commitWithin(maxLinger)
 }
 
 // AwaitRoom waits while the queue is full.
@@ -147,6 +152,7 @@ func (w *Writer) submit(change Change, wait time.Duration) {
 }
 
 func (w *Writer) commitWithin(wait time.Duration) {
+	wait = min(wait, w.linger)
 	if due := time.Now().Add(wait); w.dueAt.IsZero() || due.Before(w.dueAt) {
 		w.dueAt = due
 		w.timer.Reset(wait)
@@ -160,6 +166,11 @@ func (w *Writer) run() {
 		w.mu.Lock()
 		group := w.queue
 		w.queue, w.bytes, w.dueAt, last = nil, 0, time.Time{}, w.closed
+		if len(group) >= busyGroup {
+			w.linger = min(w.linger+w.linger/20, maxLinger)
+		} else {
+			w.linger = max(w.linger-w.linger/5, linger)
+		}
 		w.timer.Stop()
 		w.room.Broadcast()
 		w.mu.Unlock()
