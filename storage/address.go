@@ -58,9 +58,9 @@ func (tx *Tx) findURL(address string) (URL, bool) {
 		}
 		return tx.URL(NewURLID(log, place))
 	}
-	needle := []byte(address)
+	wanted := []byte(address)
 	for key, value := range tx.within(urlBucket, logPrefix(log)) {
-		if bytes.Contains(value, needle) {
+		if bytes.Contains(value, wanted) {
 			if u := tx.decodeURL(key, value); u.URL == address {
 				return u, true
 			}

@@ -42,13 +42,13 @@ func (db *DB) compact(ctx context.Context, original fs.FileInfo) (size int64, er
 	if err != nil {
 		return 0, err
 	}
-	// One name, so that the draft of a run that was killed is not left for ever.
-	draft := path + ".compacting"
-	if err := os.Remove(draft); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	// One name, so that the temporary file of a run that was killed is not left for ever.
+	temp := path + ".compacting"
+	if err := os.Remove(temp); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return 0, err
 	}
-	defer os.Remove(draft) //nolint:errcheck // Gone already after the rename.
-	target, err := bolt.Open(draft, original.Mode().Perm(), &bolt.Options{Timeout: lockWait, NoSync: true, NoGrowSync: true})
+	defer os.Remove(temp) //nolint:errcheck // Gone already after the rename.
+	target, err := bolt.Open(temp, original.Mode().Perm(), &bolt.Options{Timeout: lockWait, NoSync: true, NoGrowSync: true})
 	if err != nil {
 		return 0, err
 	}
@@ -61,15 +61,15 @@ func (db *DB) compact(ctx context.Context, original fs.FileInfo) (size int64, er
 	if err := errors.Join(err, target.Sync(), target.Close()); err != nil {
 		return 0, err
 	}
-	info, err := os.Stat(draft)
+	info, err := os.Stat(temp)
 	if err != nil {
 		return 0, err
 	}
-	keepOwner(draft, original)
+	keepOwner(temp, original)
 	if runtime.GOOS == "windows" {
 		_ = db.bolt.Close() // Windows will not replace an open file.
 	}
-	if err := os.Rename(draft, path); err != nil {
+	if err := os.Rename(temp, path); err != nil {
 		return 0, err
 	}
 	syncFolder(filepath.Dir(path))

@@ -4,6 +4,10 @@
 // Reads are methods of [DB]. The long ones are iterators that take a short
 // transaction for each batch, so a slow consumer never stalls the writer.
 // Writes are methods of [Tx].
+//
+// Most programs need only the reads. [Tx], [LogIndex], [NewURLID] and
+// [DB.WorkerHorizon] are exported because package crawler writes through them.
+// They keep working, but leave it to the caller to keep the records consistent.
 package storage
 
 import (

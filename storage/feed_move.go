@@ -16,7 +16,7 @@ func (tx *Tx) MoveFeed(feed Feed, address string) Feed {
 			// It never had items, so the other's can stay where they are.
 			feed.ID, other.ID = other.ID, feed.ID
 		}
-		tx.absorb(feed.ID, other.ID)
+		tx.takeItems(feed.ID, other.ID)
 		tx.PurgeFeed(other.ID)
 		feed.takeOver(other)
 	}
@@ -57,9 +57,9 @@ func (tx *Tx) UndoAdoption(feed Feed) Feed {
 	return feed
 }
 
-// absorb gives one feed the items of another that it lacks. They keep their
+// takeItems gives one feed the items of another that it lacks. They keep their
 // seq, so that no cursor has them twice.
-func (tx *Tx) absorb(into, from FeedID) {
+func (tx *Tx) takeItems(into, from FeedID) {
 	theirs := tx.identities(from)
 	for i, v := range tx.recognise(into, tx.identityList(theirs)) {
 		known := theirs[i]

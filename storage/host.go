@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// A Host is what tiptoe owes one host name, and how the host has answered.
+// A Host holds the delay and the pause of one host name, and how the host has answered.
 type Host struct {
 	Name     string `cbor:"1,keyasint,omitempty"`
 	Requests int64  `cbor:"2,keyasint,omitempty"`

@@ -33,7 +33,7 @@ type Item struct {
 	Starred bool `cbor:"61,keyasint,omitempty"`
 }
 
-// An item stands in several indexes: its feed's identities, the timeline, the
+// An item is in several indexes: its feed's identities, the timeline, the
 // links, titles and addresses, and the logs of changes and of revisions. The
 // functions here keep them in step.
 

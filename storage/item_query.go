@@ -97,7 +97,7 @@ type selection struct {
 	feeds     map[FeedID]bool // nil selects all
 	firstRank uint64          // that of OlderThan
 	lastRank  uint64
-	lastSeq   uint64 // keeps a query from chasing a running poll
+	lastSeq   uint64 // leaves out what a running poll adds meanwhile
 	passed    int
 	names     feedNames
 

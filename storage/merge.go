@@ -43,8 +43,8 @@ type merger struct {
 	records, bytes int
 }
 
-// later queues a change, and commits if enough have gathered.
-func (m *merger) later(records, bytes int, change func(*Tx)) error {
+// queue adds a change, and commits if enough have gathered.
+func (m *merger) queue(records, bytes int, change func(*Tx)) error {
 	m.changes, m.records, m.bytes = append(m.changes, change), m.records+records, m.bytes+bytes
 	if m.records < mergeRecords && m.bytes < mergeBytes {
 		return nil
@@ -71,7 +71,7 @@ func (m *merger) feeds() error {
 			return err
 		}
 		// A feed's validators must not be committed without its items.
-		err := m.later(1+int(theirs.Items), 0, func(tx *Tx) {
+		err := m.queue(1+int(theirs.Items), 0, func(tx *Tx) {
 			tx.fail(m.other.view(func(from *Tx) error {
 				m.feed(tx, from, theirs)
 				return nil
@@ -141,7 +141,7 @@ func (f *Feed) takePoll(other Feed) {
 	f.LastPoll, f.LastSuccess, f.NextPoll, f.Polling = other.LastPoll, other.LastSuccess, other.NextPoll, other.Polling
 }
 
-// copyItem adds an item of another database, with all that hangs on it.
+// copyItem adds an item of another database, with all that belongs to it.
 func (tx *Tx) copyItem(from *Tx, item Item, f match.Fingerprint) {
 	old := numberKey(item.Seq)
 	flags, _ := from.marks(item.Seq)
@@ -164,7 +164,7 @@ func (m *merger) hosts() error {
 		if err != nil {
 			return err
 		}
-		err := m.later(1, 0, func(tx *Tx) {
+		err := m.queue(1, 0, func(tx *Tx) {
 			ours, _ := get[Host](tx, hostBucket, []byte(theirs.Name))
 			// The record that holds the host back for longer wins.
 			if until := func(h Host) int64 { return max(h.LastResponse.UnixMilli(), h.PausedUntil.UnixMilli()) }; until(theirs) > until(ours) {
@@ -188,7 +188,7 @@ func (m *merger) seeds() error {
 		if err != nil {
 			return err
 		}
-		err = m.later(1, 0, func(tx *Tx) {
+		err = m.queue(1, 0, func(tx *Tx) {
 			if _, known := tx.Seed(seed.URL); !known {
 				tx.PutSeed(seed)
 			}

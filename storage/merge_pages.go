@@ -6,7 +6,7 @@ import "errors"
 const beingMerged = "left by a merge that did not finish"
 
 // urls first gives every URL of the other database a place here, and then
-// copies records and pages: a referrer may stand in any log.
+// copies records and pages: a referrer may be in any log.
 func (m *merger) urls() error {
 	places := map[URLID]URLID{}
 	lastLog := uint32(0)
@@ -57,8 +57,8 @@ func (m *merger) placeURLs(theirLog, ourLog uint32, places map[URLID]URLID) erro
 		}
 		last++
 		places[u.ID] = last
-		holder := URL{ID: last, URL: u.URL, State: StateQueued, Detail: beingMerged, Depth: u.Depth, NoFollow: u.NoFollow}
-		if err := m.later(1, 0, func(tx *Tx) { tx.AddURL(holder) }); err != nil {
+		placeholder := URL{ID: last, URL: u.URL, State: StateQueued, Detail: beingMerged, Depth: u.Depth, NoFollow: u.NoFollow}
+		if err := m.queue(1, 0, func(tx *Tx) { tx.AddURL(placeholder) }); err != nil {
 			return err
 		}
 	}
@@ -90,7 +90,7 @@ func (m *merger) url(theirs URL, places map[URLID]URLID) error {
 	if err != nil {
 		return err
 	}
-	return m.later(1+len(links.outlinks)/16, len(body.Zstd), func(tx *Tx) {
+	return m.queue(1+len(links.outlinks)/16, len(body.Zstd), func(tx *Tx) {
 		ours, _ := tx.URL(places[theirs.ID])
 		_, keeps := tx.page(ours.ID)
 		tx.mergeCheck(ours.ID, links.check)

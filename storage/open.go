@@ -107,17 +107,17 @@ func openWritable(path string) (*DB, error) {
 // create builds the file under another name, so that a crash never leaves half
 // a database.
 func create(path string) error {
-	draft, err := os.CreateTemp(filepath.Dir(path), ".tiptoe-new-*")
+	temp, err := os.CreateTemp(filepath.Dir(path), ".tiptoe-new-*")
 	if err != nil {
 		return fmt.Errorf("cannot create it: %w", withoutPath(err))
 	}
-	defer os.Remove(draft.Name()) //nolint:errcheck // Gone already after a rename.
-	if err := errors.Join(draft.Close(), initialise(draft.Name())); err != nil {
+	defer os.Remove(temp.Name()) //nolint:errcheck // Gone already after a rename.
+	if err := errors.Join(temp.Close(), initialise(temp.Name())); err != nil {
 		return err
 	}
 	// A link, unlike a rename, loses to another process that got there first.
-	if err := os.Link(draft.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
-		if err := os.Rename(draft.Name(), path); err != nil {
+	if err := os.Link(temp.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
+		if err := os.Rename(temp.Name(), path); err != nil {
 			return err
 		}
 	}

@@ -31,7 +31,7 @@ const (
 	StateFailed State = "failed"
 )
 
-// A URLID is a URL's place in the log of its host, where URLs stand in the
+// A URLID is a URL's place in the log of its host, where URLs are in the
 // order in which they were met. Logs and places count from 1.
 type URLID uint64
 

@@ -212,7 +212,7 @@ func (v *verifier) items() {
 	})
 	records(v, identityBucket, func(key []byte, known identity) {
 		if item, ok := v.tx.Item(numberAt(key, 1)); ok == known.Pruned || ok && item.FeedID != FeedID(numberAt(key, 0)) {
-			v.problem("feed %d misremembers item %d", numberAt(key, 0), numberAt(key, 1))
+			v.problem("feed %d has a wrong identity for item %d", numberAt(key, 0), numberAt(key, 1))
 		}
 	})
 	for b, want := range map[bucket]int64{timelineBucket: v.totals[counter{name: itemCounter}], linkBucket: linked} {

@@ -40,6 +40,22 @@ func clusterBenchRoutes(pages int, latency time.Duration) testweb.Routes {
 	return routes
 }
 
+// clusterBroadRoutes returns a site whose pages each have 49 new links to hosts that are out of scope.
+func clusterBroadRoutes(pages int) testweb.Routes {
+	routes := testweb.Routes{}
+	for page := range pages {
+		routes[fmt.Sprint("/", page)] = func(w http.ResponseWriter, r *http.Request) {
+			links := []string{fmt.Sprint("/", (2*page)%pages), fmt.Sprint("/", (2*page+1)%pages)}
+			for range 49 {
+				links = append(links, fmt.Sprintf("http://host%d.invalid/2024/article-%d.html", rand.IntN(20_000), rand.IntN(1e9)))
+			}
+			testweb.Page(links...)(w, r)
+		}
+	}
+	routes["/"] = routes["/0"]
+	return routes
+}
+
 // clusterBenchCrawl crawls fresh sites to their end. It returns the process, and
 // the sites' own account of how many pages they served and over what time.
 func clusterBenchCrawl(b *testing.B, hosts int, routes testweb.Routes, flags ...string) (crawl *clusterProcess, pages float64, took time.Duration) {
@@ -80,17 +96,19 @@ func BenchmarkClusterCPU(b *testing.B) {
 			perPage(b, "crawl", crawl, pages)
 		}
 	})
-	b.Run("cluster", func(b *testing.B) {
-		for b.Loop() {
-			broker := startClusterBroker(b)
-			worker := broker.worker()
-			coordinator, pages, took := clusterBenchCrawl(b, hosts, routes, "--nats", broker.url)
-			perPage(b, "coordinator", coordinator, pages)
-			perPage(b, "worker", worker, pages)
-			perPage(b, "broker", broker.clusterProcess, pages)
-			b.ReportMetric(pages/took.Seconds(), "pages/s")
-		}
-	})
+	for name, routes := range map[string]testweb.Routes{"cluster": routes, "broad": clusterBroadRoutes(100)} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				broker := startClusterBroker(b)
+				worker := broker.worker()
+				coordinator, pages, took := clusterBenchCrawl(b, hosts, routes, "--nats", broker.url)
+				perPage(b, "coordinator", coordinator, pages)
+				perPage(b, "worker", worker, pages)
+				perPage(b, "broker", broker.clusterProcess, pages)
+				b.ReportMetric(pages/took.Seconds(), "pages/s")
+			}
+		})
+	}
 }
 
 // BenchmarkClusterWorkers measures pages a second with workers of 8 slots each,

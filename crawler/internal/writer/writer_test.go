@@ -80,3 +80,25 @@ func TestAFailedCommitStopsTheWriter(t *testing.T) {
 		t.Errorf("a change after the failure: %v", err)
 	}
 }
+
+func TestGroupsWaitLongerWhileTheWriterIsBusy(t *testing.T) {
+	db := open(t)
+	synctest.Test(t, func(t *testing.T) {
+		w := Start(db, func(*storage.Tx) {}, func(err error) { t.Error(err) })
+		defer w.Close()
+		lastWait := func(groups, changes int) (wait time.Duration) {
+			for range groups {
+				began, committed := time.Now(), make(chan struct{}, changes)
+				for range changes {
+					w.Submit(Change{Apply: func(*storage.Tx) {}, Committed: func() { committed <- struct{}{} }})
+				}
+				<-committed
+				wait = time.Since(began)
+			}
+			return wait
+		}
+		if busy, quiet := lastWait(50, busyGroup), lastWait(13, 1); busy != maxLinger || quiet != linger {
+			t.Errorf("a group waits %s when busy, and %s afterwards", busy, quiet)
+		}
+	})
+}
