@@ -30,7 +30,7 @@ func framed(content string) string {
 func TestMainContent(t *testing.T) {
 	const commentForm = `<div id=comments><div id=respond><h2>Leave a frame</h2><form><p>Your frame address will not be published, and the fields that you must fill in are marked with a star.</p><textarea></textarea></form></div></div>`
 	var reference, thread strings.Builder
-	for i := range 40 {
+	for i := range 600 {
 		fmt.Fprintf(&reference, "<dt><code>--flag%d</code></dt><dd>%s</dd>", i, prose(fmt.Sprint("flags", i), 1))
 	}
 	for i := range 5 {
@@ -46,6 +46,12 @@ func TestMainContent(t *testing.T) {
 			framed("<article><h1>Tides</h1><div class=entry-content><p>Closed today.</p></div></article>" + commentForm + "<div class=more-posts>" + prose("frame", 8) + "</div>"),
 			[]string{"Closed today."},
 		},
+		{
+			"a short post in a theme of blocks",
+			`<title>Tides | Frame Harbour News</title><h1 class=site-title><a href=/>Frame Harbour News</a></h1><main><h1>Tides</h1><div class="flow entry-content"><p>Closed today.</div>` +
+				`<div class="flow"><div class=post-comments>` + prose("frame", 9) + `</div></div></main>`,
+			[]string{"# Tides\n\nClosed today."},
+		},
 		{"a short page", framed("<h1>Tides</h1><p>High at six.</p><ul><li><a href=/t>Table</a></ul>" + commentForm), []string{"# Tides", "High at six.", "[Table]"}},
 		{
 			"sections between adverts",
@@ -58,7 +64,7 @@ func TestMainContent(t *testing.T) {
 			[]string{"gulls"},
 		},
 		{"an article in an aside", "<div id=consent><p>This frame keeps cookies to count visits, and you agree to them.</div><aside><h1>Tides</h1><p>High at six.</aside>", []string{"High at six."}},
-		{"a reference page", framed("<h1>Tides</h1>" + prose("gulls", 1) + "<dl>" + reference.String() + "</dl>"), []string{"--flag0", "--flag20", "--flag39", "flags39"}},
+		{"a reference page", framed("<h1>Tides</h1>" + prose("gulls", 1) + "<dl>" + reference.String() + "</dl>"), []string{"--flag0", "--flag300", "flags450", "--flag599", "flags599"}},
 		{"a forum", framed("<h1>Tides</h1>" + thread.String()), []string{"reply0", "reply4"}},
 		{
 			"structure",

@@ -2,6 +2,7 @@ package document
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -100,18 +101,31 @@ func ParseField(text string) (Field, error) {
 }
 
 // Values returns a field's value in each element that has it.
-func (d *Document) Values(field Field) []string {
-	if field.matcher == nil {
-		return nil
-	}
-	var values []string
-	for _, n := range cascadia.QueryAll(d.root, field.matcher) {
-		element := Element{d, n}
-		if field.attribute == "" {
-			values = append(values, element.Text())
-		} else if value, ok := element.Attr(field.attribute); ok {
-			values = append(values, value)
+func (d *Document) Values(field Field) []string { return slices.Collect(d.values(field)) }
+
+// Value returns the first value of a field that is not empty, and whether any element has the field.
+func (d *Document) Value(field Field) (value string, ok bool) {
+	for value = range d.values(field) {
+		if ok = true; value != "" {
+			break
 		}
 	}
-	return values
+	return value, ok
+}
+
+func (d *Document) values(field Field) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for n := range d.root.Descendants() {
+			if field.matcher == nil || !field.matcher.Match(n) {
+				continue
+			}
+			value, ok := Element{d, n}.Attr(field.attribute)
+			if field.attribute == "" {
+				value, ok = Element{d, n}.Text(), true
+			}
+			if ok && !yield(value) {
+				return
+			}
+		}
+	}
 }

@@ -181,6 +181,7 @@ func TestPagesThatChangeDuringAnExport(t *testing.T) {
 		putPage(t, db, place+1, fmt.Sprint("https://a.test/", place), fmt.Sprint("<p>old", place), nil)
 	}
 	e.Progress = func() {
+		putPage(t, db, 2, "https://a.test/1", "<p>between", nil) // The version before the last keeps its body.
 		putPage(t, db, 2, "https://a.test/1", "<p>new1", nil)
 		must(t, db.Update(func(tx *storage.Tx) error { tx.RemovePage(storage.NewURLID(1, 3)); return nil }))
 	}

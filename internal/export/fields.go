@@ -115,11 +115,10 @@ func firstValue(doc *document.Document, field document.Field) *string {
 	if doc == nil {
 		return nil
 	}
-	values := doc.Values(field)
-	if len(values) == 0 {
-		return nil
+	if value, ok := doc.Value(field); ok {
+		return &value
 	}
-	return &values[max(slices.IndexFunc(values, func(value string) bool { return value != "" }), 0)]
+	return nil
 }
 
 // parse returns nil for a page that was removed, or that cannot be read.

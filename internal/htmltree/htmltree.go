@@ -3,9 +3,10 @@
 //
 // The standard algorithm copies every unclosed formatting element, with all its
 // attributes, into each later block, so a page of 200 KB can fill gibibytes,
-// and only the parser knows which tags count. So a first parse has those
-// elements renamed to unknown ones, which end with their parent. Its tree
-// shows whether the standard parse is safe, and is used where it is not.
+// and only the parser knows which tags count. A scan of the bytes shows that
+// most pages are safe. For the others, a first parse has those elements
+// renamed to unknown ones, which end with their parent. Its tree shows
+// whether the standard parse is safe, and is used where it is not.
 package htmltree
 
 import (
@@ -59,6 +60,12 @@ func parse(markup []byte, build func(io.Reader) (*html.Node, error)) (*html.Node
 		return nil, ErrTooComplex
 	}
 	deadline := time.Now().Add(maxTime)
+	if mostCopiedPerTag(markup) <= maxCopied/max(tags, 1) {
+		standard, err := build(&timedReader{bytes.NewReader(markup), deadline})
+		if err == nil && treeSize(standard) <= 4*(int64(len(markup))+int64(tags)*perNode) {
+			return standard, nil
+		}
+	}
 	safe, err := build(&timedReader{bytes.NewReader(renameFormatting(markup)), deadline})
 	if err != nil {
 		return nil, err
@@ -96,7 +103,6 @@ func copiedPerTag(root *html.Node) int {
 
 // nodeSize returns roughly the bytes that a node takes in memory.
 func nodeSize(n *html.Node) int {
-	const perNode, perAttribute = 112, 48
 	size := perNode + len(n.Data)
 	for _, a := range n.Attr {
 		size += perAttribute + len(a.Key) + len(a.Val)

@@ -96,3 +96,20 @@ func TestASlowParseIsStopped(t *testing.T) {
 		}
 	})
 }
+
+// The scan must end a tag where the tokenizer does, or it would miss attributes.
+func FuzzMeasureTag(f *testing.F) {
+	for _, rest := range []string{">", ` x="a>b" y='>' z>`, ` x=a"b y>"`, ` "x>"`, ` =">" a>`, ` x = ">"y/z/>`, ` x=>"`, ` x==">`} {
+		f.Add(rest)
+	}
+	f.Fuzz(func(t *testing.T, rest string) {
+		tokens := html.NewTokenizer(strings.NewReader("<b " + rest))
+		if tokens.Next() == html.ErrorToken {
+			return
+		}
+		want := len(tokens.Raw()) - len("<b >")
+		if length, attributes := measureTag([]byte(rest)); length != want || attributes < len(tokens.Token().Attr) {
+			t.Errorf("%q has %d bytes, want %d, and %d attributes", rest, length, want, attributes)
+		}
+	})
+}

@@ -56,10 +56,15 @@ func HasWord(n *html.Node, key string, words ...string) bool {
 // case. It is several times faster than [HasWord].
 func HasClass(n *html.Node, names ...string) bool {
 	classes := Attr(n, "class")
-	for _, name := range names {
-		if strings.Contains(classes, name) && HasWord(n, "class", name) {
+	for classes != "" {
+		end := 0
+		for end < len(classes) && classes[end] > ' ' {
+			end++
+		}
+		if slices.Contains(names, classes[:end]) {
 			return true
 		}
+		classes = classes[min(end+1, len(classes)):]
 	}
 	return false
 }

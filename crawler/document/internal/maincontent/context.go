@@ -31,7 +31,7 @@ func (m means) within(e int) float32 {
 // WithContext returns t with more features: what the first scores say of the
 // blocks around each block.
 func (p *Page) WithContext(t *Table, first []float32) *Table {
-	t = &Table{slices.Clone(t.Names), slices.Clone(t.Columns), t.rows}
+	t = &Table{Names: slices.Clone(t.Names), Columns: slices.Clone(t.Columns), rows: t.rows}
 	m, blocks := p.meansOf(func(i int) float32 { return first[i] }), len(p.Blocks)
 	total := m.sum(0, blocks)
 	t.add("score", func(i int) float32 { return first[i] })
@@ -43,11 +43,11 @@ func (p *Page) WithContext(t *Table, first []float32) *Table {
 	t.add("score-around", func(i int) float32 { return m.between(i-15, i+16) })
 	t.add("content-before", func(i int) float32 { return ratio(m.sum(0, i), total) })
 	t.add("content-after", func(i int) float32 { return ratio(m.sum(i+1, blocks), total) })
-	t.addConstant("content-words", total)
+	t.addConstant("content-words", upTo(2000, int(total)))
 	typical := ratio(p.meansOf(func(i int) float32 { return first[i] * first[i] }).sum(0, blocks), total)
 	t.addConstant("score-typical", typical)
 	t.add("score-to-typical", func(i int) float32 { return ratio(first[i], typical) })
-	for _, l := range p.levels() {
+	for _, l := range p.levels {
 		t.add("score-of-"+l.name, func(i int) float32 { return m.within(l.elements[i]) })
 		t.add("content-in-"+l.name, func(i int) float32 {
 			e := &p.elements[l.elements[i]]

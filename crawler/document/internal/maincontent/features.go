@@ -12,10 +12,17 @@ type Table struct {
 	Names   []string
 	Columns [][]float32
 	rows    int
+	spare   []float32 // for further columns
 }
 
+const columnsAtOnce = 30
+
 func (t *Table) add(name string, value func(i int) float32) {
-	column := make([]float32, t.rows)
+	if len(t.spare) < t.rows {
+		t.spare = make([]float32, t.rows*columnsAtOnce)
+	}
+	column := t.spare[:t.rows]
+	t.spare = t.spare[t.rows:]
 	for i := range column {
 		column[i] = value(i)
 	}
@@ -32,6 +39,10 @@ func ratio[N int | float32](part, whole N) float32 {
 	}
 	return float32(part) / float32(whole)
 }
+
+// upTo caps a distance or a size. Long pages often have labels for their start
+// alone, from which the model would learn to cut such pages short.
+func upTo(most, value int) float32 { return float32(min(value, most)) }
 
 func flag(is bool) float32 {
 	if is {
@@ -148,12 +159,12 @@ func (p *Page) headings() []int {
 	return headings
 }
 
-// headline returns the heading that is most like the page's title, or -1.
-func (p *Page) headline() int {
+// findHeadline returns the heading that is most like the page's title, or -1.
+func (p *Page) findHeadline() int {
 	best, highest := -1, float32(0.5)
 	for i, b := range p.Blocks {
 		level := headingLevel(p.tag(i))
-		if level == 0 {
+		if level == 0 || p.elements[p.elements[b.owner].block].isNamed("site", "logo", "brand") {
 			continue
 		}
 		share := shareIn(b.Words, p.hints.title)
@@ -166,11 +177,11 @@ func (p *Page) headline() int {
 }
 
 func (p *Page) addPosition(t *Table) {
-	all, headline := p.within(0), p.headline()
+	all, headline := p.within(0), p.headline
 	t.add("position", func(i int) float32 { return ratio(p.totals[i].words, all.words) })
 	t.add("prose-before", func(i int) float32 { return ratio(p.totals[i].prose, all.prose) })
-	t.add("prose-after", func(i int) float32 { return float32(all.prose - p.totals[i+1].prose) })
-	t.add("words-from-headline", func(i int) float32 { return float32(p.totals[i].words - p.totals[max(headline, 0)].words) })
+	t.add("prose-after", func(i int) float32 { return upTo(600, all.prose-p.totals[i+1].prose) })
+	t.add("words-from-headline", func(i int) float32 { return upTo(1500, p.totals[i].words-p.totals[max(headline, 0)].words) })
 	t.add("with-headline", func(i int) float32 {
 		if headline < 0 {
 			return -1
@@ -205,9 +216,9 @@ type level struct {
 	elements []int
 }
 
-// levels returns each block's parent, the next larger element, and one that is
+// findLevels returns each block's parent, the next larger element, and one that is
 // large enough to be a part of the page.
-func (p *Page) levels() []level {
+func (p *Page) findLevels() []level {
 	levels := []level{{name: "parent"}, {name: "box"}, {name: "part"}}
 	for i := range p.Blocks {
 		least := 0
@@ -222,11 +233,11 @@ func (p *Page) levels() []level {
 
 func (p *Page) addContainers(t *Table) {
 	all := p.within(0)
-	for _, l := range p.levels() {
+	for _, l := range p.levels {
 		add := func(name string, value func(*element, counts) float32) {
 			t.add(l.name+"-"+name, func(i int) float32 { return value(&p.elements[l.elements[i]], p.within(l.elements[i])) })
 		}
-		add("words", func(_ *element, c counts) float32 { return float32(c.words) })
+		add("words", func(_ *element, c counts) float32 { return upTo(2500, c.words) })
 		add("linked", func(_ *element, c counts) float32 { return ratio(c.linked, c.words) })
 		add("prose-share", func(_ *element, c counts) float32 { return ratio(c.prose, all.prose) })
 		add("block-size", func(e *element, c counts) float32 { return ratio(c.words, e.end-e.first) })
@@ -256,7 +267,7 @@ func (p *Page) wordsFrom(element, i int) float32 {
 	case i < e.first:
 		return -1 - float32(p.between(i+1, e.first).words)
 	case i >= e.end:
-		return 1 + float32(p.between(e.end, i).words)
+		return 1 + upTo(500, p.between(e.end, i).words)
 	}
 	return 0
 }
@@ -291,7 +302,7 @@ func (p *Page) addPage(t *Table) {
 	share := func(r region) float32 {
 		return p.meansOf(func(i int) float32 { return flag(p.elements[p.Blocks[i].owner].inside&r != 0) }).between(0, len(p.Blocks))
 	}
-	t.addConstant("page-prose", float32(all.prose))
+	t.addConstant("page-prose", upTo(2500, all.prose))
 	t.addConstant("page-prose-share", ratio(all.prose, all.words))
 	t.addConstant("page-prices", ratio(all.prices, len(p.Blocks)))
 	t.addConstant("page-in-main", share(inMain))

@@ -11,7 +11,7 @@ import (
 )
 
 // A Model scores blocks in two rounds. The first looks at each block, and the
-// second also at the first scores of the blocks around it.
+// second corrects it by the first scores of the blocks around.
 type Model struct {
 	Vocabulary
 	First, Second Forest
@@ -20,7 +20,10 @@ type Model struct {
 // Scores returns, for each block, the chance that it is content.
 func (m *Model) Scores(p *Page) []float32 {
 	features := p.Features(m.Vocabulary)
-	return m.Second.Scores(p.WithContext(features, m.First.Scores(features)))
+	sums := make([]float32, len(p.Blocks))
+	m.First.Add(features, sums)
+	m.Second.Add(p.WithContext(features, Chances(sums)), sums)
+	return Chances(sums)
 }
 
 // A Forest is a sum of decision trees.
@@ -38,13 +41,12 @@ type Node struct {
 	No      int // where the branch for "no" starts
 }
 
-// Scores returns a chance for each row of a table.
-func (f Forest) Scores(t *Table) []float32 {
+// Add adds the forest's log odds for each row of a table to its score.
+func (f Forest) Add(t *Table, scores []float32) {
 	byName := map[string][]float32{}
 	for i, name := range t.Names {
 		byName[name] = t.Columns[i]
 	}
-	scores := make([]float32, t.rows)
 	var columns [][]float32
 	for _, tree := range f {
 		columns = columns[:0]
@@ -63,10 +65,15 @@ func (f Forest) Scores(t *Table) []float32 {
 			scores[row] += tree[at].Value
 		}
 	}
-	for row, sum := range scores {
-		scores[row] = Chance(sum)
+}
+
+// Chances applies [Chance] to each value.
+func Chances(logOdds []float32) []float32 {
+	chances := make([]float32, len(logOdds))
+	for i, sum := range logOdds {
+		chances[i] = Chance(sum)
 	}
-	return scores
+	return chances
 }
 
 // Chance turns log odds into a probability.

@@ -19,6 +19,9 @@ type Page struct {
 	hints    Hints
 	// totals[i] adds up the blocks before block i.
 	totals []counts
+	// headline is the block that is most like the page's title, or -1.
+	headline int
+	levels   []level
 }
 
 // A Block is a run of text with no break in it: a paragraph, a heading, a cell.
@@ -107,7 +110,13 @@ func startsBlock(n *html.Node) bool {
 
 // NewPage cuts a normalized tree into blocks.
 func NewPage(root *html.Node, hints Hints) *Page {
-	c := cutter{Page: &Page{hints: hints}, names: map[string][]string{}}
+	elements := 1
+	for n := range root.Descendants() {
+		if n.Type != html.TextNode {
+			elements++
+		}
+	}
+	c := cutter{Page: &Page{hints: hints, elements: make([]element, 0, elements), Blocks: make([]Block, 0, elements/3)}, names: map[naming][]string{}}
 	c.element(root, -1)
 	c.endBlock()
 	c.totals = make([]counts, len(c.Blocks)+1)
@@ -115,6 +124,7 @@ func NewPage(root *html.Node, hints Hints) *Page {
 		sum, b := c.totals[i], c.Blocks[i].counts
 		c.totals[i+1] = counts{sum.words + b.words, sum.linked + b.linked, sum.prose + b.prose, sum.prices + b.prices}
 	}
+	c.headline, c.levels = c.findHeadline(), c.findLevels()
 	return c.Page
 }
 
@@ -136,8 +146,11 @@ type cutter struct {
 	*Page
 	open   bool // the last block may still grow
 	breaks int  // br elements since the last text
-	names  map[string][]string
+	names  map[naming][]string
 }
+
+// A naming holds an element's tag, class, id, role and itemprop.
+type naming [5]string
 
 func (c *cutter) element(n *html.Node, parent int) {
 	index := len(c.elements)
@@ -148,7 +161,7 @@ func (c *cutter) element(n *html.Node, parent int) {
 		}
 	}
 	class := dom.Attr(n, "class")
-	e.names = c.namesOf(n.Data + " " + class + " " + dom.Attr(n, "id") + " " + dom.Attr(n, "role") + " " + dom.Attr(n, "itemprop"))
+	e.names = c.namesOf(naming{n.Data, class, dom.Attr(n, "id"), dom.Attr(n, "role"), dom.Attr(n, "itemprop")})
 	firstClass, _, _ := strings.Cut(class, " ")
 	e.shape = hash(hash(0, n.Data), firstClass)
 	isBlock := startsBlock(n)
@@ -282,13 +295,14 @@ func (p *Page) commonAncestor(a, b int) int {
 }
 
 // namesOf splits names such as "ArticleText post-body" into words.
-func (c *cutter) namesOf(text string) []string {
-	names, ok := c.names[text]
+func (c *cutter) namesOf(key naming) []string {
+	names, ok := c.names[key]
 	if ok {
 		return names
 	}
 	const most = 24
-	start := 0
+	text, start := strings.Join(key[:], " "), 0
+	names = make([]string, 0, min(len(text)/4, most))
 	for i := 0; i <= len(text) && len(names) < most; i++ {
 		letter := i < len(text) && text[i]|0x20 >= 'a' && text[i]|0x20 <= 'z'
 		if letter && (i == start || text[i] >= 'a' || text[i-1] < 'a') {
@@ -301,7 +315,7 @@ func (c *cutter) namesOf(text string) []string {
 			start++
 		}
 	}
-	c.names[text] = names
+	c.names[key] = names
 	return names
 }
 

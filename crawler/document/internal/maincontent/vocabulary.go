@@ -38,8 +38,9 @@ func (p *Page) Text(i int) iter.Seq2[string, float32] {
 	return func(yield func(string, float32) bool) {
 		words := p.Blocks[i].Words
 		words = words[:min(len(words), most)]
+		share := shareOfEach(words)
 		for _, word := range words {
-			if !yield(word, shareOfEach(words)) {
+			if !yield(word, share) {
 				return
 			}
 		}
@@ -62,7 +63,10 @@ func (p *Page) nameScores(weights Weights) []nameScore {
 		}
 		var own float32
 		for _, name := range e.names {
-			own += weights[name] * shareOfEach(e.names)
+			own += weights[name]
+		}
+		if own != 0 {
+			own *= shareOfEach(e.names)
 		}
 		above := scores[e.parent]
 		scores[i] = nameScore{above.sum + own, min(above.lowest, own), max(above.highest, own), own + above.near*0.6}

@@ -76,9 +76,13 @@ type grower struct {
 }
 
 // fit learns a forest from the samples outside one fold, by gradient boosting.
+// It corrects the sums that their pages have so far.
 func (m *matrix) fit(samples []sample, without, trees int) (forest maincontent.Forest) {
 	random := rand.New(rand.NewPCG(1, 1))
 	g := grower{matrix: m, gradients: make([]gradient, len(samples)), sums: make([]float32, len(samples))}
+	for i, s := range samples {
+		g.sums[i] = s.page.sums[s.block]
+	}
 	var used, others []int32
 	for range trees {
 		used, others = used[:0], others[:0]

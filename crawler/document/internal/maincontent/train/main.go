@@ -31,6 +31,8 @@ import (
 const (
 	folds  = 4
 	noFold = -1
+
+	firstTrees, secondTrees = 100, 40
 )
 
 type page struct {
@@ -41,7 +43,7 @@ type page struct {
 	want      []string
 	labels    []float32
 	features  *maincontent.Table
-	scores    []float32 // by a model that has not seen the page's site
+	sums      []float32 // log odds, by a model that has not seen the page's site
 }
 
 // A sample is one block to learn from.
@@ -53,14 +55,13 @@ type sample struct {
 
 func main() {
 	output := flag.String("o", "", "write the model to this `file`")
-	trees := flag.Int("trees", 100, "the number of trees in each round")
 	each := flag.Bool("each", false, "print the score of each page")
 	flag.Parse()
 	pages, err := readPages(os.Stdin)
 	if err != nil {
 		log.Fatal(err)
 	}
-	model := train(pages, *trees)
+	model := train(pages)
 	report(os.Stdout, pages, *each)
 	if *output != "" {
 		var text bytes.Buffer
@@ -89,6 +90,7 @@ func readPages(input io.Reader) (pages []*page, err error) {
 			p.site = crc32.ChecksumIEEE([]byte(strings.TrimPrefix(address.Hostname(), "www.")))
 		}
 		p.fold, p.labels = int(p.site%folds), labels(p.Blocks, line.Text)
+		p.sums = make([]float32, len(p.Blocks))
 		pages = append(pages, p)
 	}
 	return pages, nil
@@ -119,7 +121,7 @@ func samplesOf(pages []*page) (samples []sample) {
 
 // train learns each step from what the step before says of sites that it has
 // not seen, since that is how it will be used.
-func train(pages []*page, trees int) *maincontent.Model {
+func train(pages []*page) *maincontent.Model {
 	samples := samplesOf(pages)
 	log.Printf("%d samples from %d pages", len(samples), len(pages))
 	names := newWordModel(samples, (*maincontent.Page).Names, 10)
@@ -139,25 +141,28 @@ func train(pages []*page, trees int) *maincontent.Model {
 			}
 		}
 	}
-	round := func() maincontent.Forest {
-		m := newMatrix(samples)
-		log.Printf("growing trees on %d features", len(m.names))
-		for fold := range folds {
-			forest := m.fit(samples, fold, trees)
-			for _, p := range pages {
-				if p.fold == fold {
-					p.scores = forest.Scores(p.features)
-				}
-			}
-		}
-		return m.fit(samples, noFold, trees)
-	}
-	model := &maincontent.Model{Vocabulary: vocabulary(noFold), First: round()}
+	model := &maincontent.Model{Vocabulary: vocabulary(noFold), First: round(pages, samples, firstTrees)}
 	for _, p := range pages {
-		p.features = p.WithContext(p.features, p.scores)
+		p.features = p.WithContext(p.features, maincontent.Chances(p.sums))
 	}
-	model.Second = round()
+	model.Second = round(pages, samples, secondTrees)
 	return model
+}
+
+// round returns a forest learned from all pages. To each page's sums it adds
+// those of a forest that was learned without the page's fold.
+func round(pages []*page, samples []sample, trees int) maincontent.Forest {
+	m := newMatrix(samples)
+	log.Printf("growing %d trees on %d features", trees, len(m.names))
+	var without [folds]maincontent.Forest
+	for fold := range without {
+		without[fold] = m.fit(samples, fold, trees)
+	}
+	forest := m.fit(samples, noFold, trees)
+	for _, p := range pages {
+		without[p.fold].Add(p.features, p.sums)
+	}
+	return forest
 }
 
 func (p *page) labelled() []bool {
@@ -184,7 +189,7 @@ func report(w io.Writer, pages []*page, each bool) {
 	type total struct{ pages, score, best float64 }
 	totals := map[string]total{}
 	for _, p := range pages {
-		kept := p.Choose(p.scores)
+		kept := p.Choose(maincontent.Chances(p.sums))
 		score, best := p.score(kept), p.score(p.labelled())
 		if each {
 			_, _ = fmt.Fprintf(w, "%.3f of %.3f, %d words for %d, %s %s\n", score, best, len(p.words(kept)), len(p.want), p.kind, p.url)
