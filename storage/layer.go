@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/tiptoe/tiptoe/storage/internal/runs"
 )
@@ -32,6 +33,9 @@ type runLayer struct {
 // putInRun stores a key in a bucket that hasRuns, at no cost for its position.
 func (tx *Tx) putInRun(b bucket, key, value []byte) {
 	layer := tx.open(b).runs
+	if len(layer.pending) == cap(layer.pending) {
+		layer.pending = slices.Grow(layer.pending, len(layer.pending)) // append grows a long slice by only a quarter.
+	}
 	layer.pending = append(layer.pending, runs.Entry{Key: key, Value: value})
 }
 

@@ -3,6 +3,7 @@ package crawl
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/tiptoe/tiptoe/crawler/internal/fetch"
 	"github.com/tiptoe/tiptoe/crawler/internal/run"
@@ -162,7 +163,10 @@ func (l *links) followPage(b *batch, from storage.URL, p *fetch.Page, lowYield u
 			found = append(found, storage.Outlink{To: id, Text: feed.Title})
 		}
 	}
-	for _, link := range p.Links {
+	for i, link := range p.Links {
+		if len(b.added) > i/2 && len(b.records) == cap(b.records) && i > 2 {
+			b.records = slices.Grow(b.records, len(p.Links)-i) // Most of this page's links are new.
+		}
 		if link.Relative && p.NotFound {
 			continue // It was written for another address.
 		}

@@ -32,9 +32,10 @@ func checksum(key, packed []byte) uint32 {
 	return crc32.Update(crc32.ChecksumIEEE(key), crc32.IEEETable, packed)
 }
 
-func pack(key, entries []byte) []byte {
-	packed := s2.Encode(nil, entries)
-	return binary.BigEndian.AppendUint32(packed, checksum(key, packed))
+// pack returns a block's value. buffer is room to work in, which may be nil.
+func pack(buffer, key, entries []byte) []byte {
+	packed := s2.Encode(buffer, entries)
+	return binary.BigEndian.AppendUint32(append(make([]byte, 0, len(packed)+crc32.Size), packed...), checksum(key, packed))
 }
 
 // unpack returns a block's entries, in buffer if that has room.
@@ -100,31 +101,39 @@ func (b *block) get(key []byte) []byte {
 	return nil
 }
 
-// A blockWriter appends entries, in order, to a run. flush returns its first error.
+// A blockWriter appends entries, in order, to a run. It leaves the bucket alone
+// until flush, so that a Cursor may be in use before.
 type blockWriter struct {
-	bucket        *bolt.Bucket
-	run           uint64
+	bucket *bolt.Bucket
+	run    uint64
+	blocks []Entry
+	// entries is the block in the making, and last its last key.
 	entries, last []byte
 	size          int
-	err           error
+	buffer        [2 * blockSize]byte
 }
 
 func (w *blockWriter) add(e Entry) {
 	w.entries, w.last = appendEntry(w.entries, e), e.Key
 	w.size += len(e.Key) + len(e.Value)
 	if len(w.entries) >= blockSize {
-		w.err = w.flush()
+		w.endBlock()
 	}
 }
 
-func (w *blockWriter) flush() error {
-	if len(w.entries) == 0 {
-		return w.err
+func (w *blockWriter) endBlock() {
+	if len(w.entries) > 0 {
+		key := blockKey(w.run, w.last)
+		w.blocks, w.entries = append(w.blocks, Entry{key, pack(w.buffer[:], key, w.entries)}), w.entries[:0]
 	}
-	key := blockKey(w.run, w.last)
-	err := w.bucket.Put(key, bytes.Clone(pack(key, w.entries))) // The clone drops the encoder's spare room.
-	w.entries = w.entries[:0]
-	return errors.Join(w.err, err)
+}
+
+func (w *blockWriter) flush() (err error) {
+	w.endBlock()
+	for _, block := range w.blocks {
+		err = errors.Join(err, w.bucket.Put(block.Key, block.Value))
+	}
+	return err
 }
 
 // A position stands for an entry while sorting. Most keys differ within the 16

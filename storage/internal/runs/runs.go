@@ -83,7 +83,7 @@ func (s *Set) saveList() error {
 	for _, r := range s.runs {
 		list = appendEntry(list, Entry{blockKey(r.number, []byte{r.level, r.inputs}), r.checkpoint})
 	}
-	return s.bucket.Put([]byte(listKey), pack([]byte(listKey), list))
+	return s.bucket.Put([]byte(listKey), pack(nil, []byte(listKey), list))
 }
 
 // Get returns the value of a key that is only ever added once, or nil. It asks
@@ -159,19 +159,14 @@ func (s *Set) mergeStep(at, budget int) error {
 	output := s.runs[at]
 	first := at - int(output.inputs)
 	inputs := s.runs[first:at]
-	var moved []Entry
+	w := blockWriter{bucket: s.bucket, run: output.number}
 	source := s.cursor(inputs, output.checkpoint)
 	entry, more := source.Next()
-	for ; more && budget > 0; entry, more = source.Next() {
-		moved = append(moved, entry)
-		budget -= len(entry.Key) + len(entry.Value)
+	for ; more && w.size < budget; entry, more = source.Next() {
+		w.add(entry)
 	}
 	if source.Err() != nil {
 		return source.Err()
-	}
-	w := blockWriter{bucket: s.bucket, run: output.number}
-	for _, entry := range moved {
-		w.add(entry)
 	}
 	err := w.flush()
 	for _, input := range inputs {
