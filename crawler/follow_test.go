@@ -82,6 +82,42 @@ func TestAListIsBackfilledWithFullText(t *testing.T) {
 	}
 }
 
+func TestASelectorWithFullTextNamesEntriesOrArticles(t *testing.T) {
+	const declared = `<link rel="alternate" type="application/rss+xml" href="/feed">`
+	for _, c := range []struct{ head, selector, want string }{
+		{"", "li.card", "list li.card "},
+		{"", "div.text", "list main ul > li.card div.text"},
+		{declared, "li.card", "list li.card "},
+		{declared, "li", "rss  li"},
+	} {
+		t.Run(c.want, func(t *testing.T) {
+			r := newRig(t)
+			r.site("a", web.Routes{
+				"/news/":   web.HTML(c.head, "<main>"+cards("card", "story", 3, 2, 1)+"</main>"),
+				"/story/3": mainPage("Story", `<div class="text"><ul><li>All that was said.</li></ul></div>`),
+				"/feed":    map[bool]http.HandlerFunc{true: web.Feed(), false: http.NotFound}[c.head != ""],
+			})
+			r.add(AddOptions{Subscriptions: []Subscription{{URL: "http://a.test/news/", FullText: true, Article: storage.Selection{Select: c.selector}}}})
+			feed, err := r.db.Feed("http://a.test/news/")
+			if got := feed.Format + " " + feed.Follow.Select + " " + feed.Article.Select; err != nil || got != c.want {
+				t.Errorf("got %q, %v", got, err)
+			}
+		})
+	}
+}
+
+func TestAListBurstIsCaughtUp(t *testing.T) {
+	r := newRig(t)
+	site := r.site("a", web.Routes{"/news/": mainPage("News", cards("card", "news", 3, 2, 1))})
+	r.add(AddOptions{}, "http://a.test/news/")
+	site.Set(web.Routes{
+		"/news/":        mainPage("News", cards("card", "news", 8, 7, 6)+`<a href="?page=2">Older</a>`),
+		"/news/?page=2": mainPage("News", cards("card", "news", 5, 4, 3)+`<a href="?page=3">Older</a>`),
+	})
+	wantEqual(t, "poll", r.force(), "ok 5")
+	wantEqual(t, "requests past the known entries", len(site.Hits("/news/?page=3")), 0)
+}
+
 func TestAPageIsFollowedBesideItsFeed(t *testing.T) {
 	r := newRig(t)
 	r.site("a", web.Routes{

@@ -133,13 +133,14 @@ type Unread struct {
 type ListEntry struct {
 	Listed bool `cbor:"1,keyasint,omitempty"`
 	// Owns says that the list alone subscribed, so the subscription ends with its line.
-	Owns     bool     `cbor:"2,keyasint,omitempty"`
-	Name     string   `cbor:"3,keyasint,omitempty"`
-	Color    string   `cbor:"4,keyasint,omitempty"`
-	Tags     []string `cbor:"5,keyasint,omitempty"`
-	Hidden   bool     `cbor:"6,keyasint,omitempty"`
-	FullText bool     `cbor:"7,keyasint,omitempty"`
-	Follow   Follow   `cbor:"8,keyasint,omitzero"`
+	Owns     bool      `cbor:"2,keyasint,omitempty"`
+	Name     string    `cbor:"3,keyasint,omitempty"`
+	Color    string    `cbor:"4,keyasint,omitempty"`
+	Tags     []string  `cbor:"5,keyasint,omitempty"`
+	Hidden   bool      `cbor:"6,keyasint,omitempty"`
+	FullText bool      `cbor:"7,keyasint,omitempty"`
+	Follow   Follow    `cbor:"8,keyasint,omitzero"`
+	Article  Selection `cbor:"9,keyasint,omitzero"`
 }
 
 // An Icon is the result of looking for the picture that stands for a feed's site.

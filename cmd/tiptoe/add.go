@@ -85,7 +85,7 @@ address that has none of these is not kept, unless its server is merely down.`,
 				s.Name, s.Tags = cmp.Or(common.Name, s.Name), append(s.Tags, common.Tags...)
 				s.FullText, s.IgnoreRobots, s.Follow = s.FullText || common.FullText, common.IgnoreRobots, cmp.Or(common.Follow, s.Follow)
 				s.UndoMove = common.UndoMove
-				s.Article = common.Article
+				s.Article = cmp.Or(common.Article, s.Article)
 				s.Render = network.subscriptionRendering()
 				options.Subscriptions = append(options.Subscriptions, s)
 			}

@@ -148,7 +148,7 @@ func (in *addresses) subscriptions() (subscriptions []crawler.Subscription) {
 	for i, entry := range in.entries {
 		s := crawler.Subscription{URL: withLogin(entry.URL, entry.Login), Name: entry.Name, Color: entry.Color, Tags: entry.Tags}
 		if i >= in.fromArgs {
-			s.Hidden, s.FullText, s.Follow, s.Imported = &entry.Hidden, entry.FullText, entry.Follow, true
+			s.Hidden, s.FullText, s.Article, s.Follow, s.Imported = &entry.Hidden, entry.FullText, entry.Article, entry.Follow, true
 		}
 		subscriptions = append(subscriptions, s)
 	}

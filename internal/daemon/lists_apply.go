@@ -79,7 +79,10 @@ func oneEntryPerFeed(tx *storage.Tx, entries []lists.Entry) (joined []lists.Entr
 func withEntry(feed storage.Feed, entry lists.Entry) storage.Feed {
 	was := feed.ListEntry
 	now := storage.ListEntry{Listed: true, Owns: was.Owns || !feed.Subscribed, Name: entry.Name, Color: entry.Color, Tags: entry.Tags, Hidden: entry.Hidden}
-	now.FullText, now.Follow = entry.FullText, entry.Follow
+	now.FullText, now.Article, now.Follow = entry.FullText, entry.Article, entry.Follow
+	if now.Article != was.Article {
+		feed.Article = now.Article
+	}
 	if now.FullText != was.FullText {
 		feed.FullText = now.FullText
 	}

@@ -38,7 +38,7 @@ func (b *builder) add(entry Entry) {
 	first.Tags = append(first.Tags, entry.Tags...)
 	first.Hidden = first.Hidden || entry.Hidden
 	first.FullText = first.FullText || entry.FullText
-	first.Follow = cmp.Or(first.Follow, entry.Follow)
+	first.Follow, first.Article = cmp.Or(first.Follow, entry.Follow), cmp.Or(first.Article, entry.Article)
 }
 
 func (b *builder) skip(line int) {

@@ -55,8 +55,9 @@ type Entry struct {
 	Tags []string
 	// Hidden keeps the feed off the reader's home page.
 	Hidden bool
-	// FullText and Follow are those of [storage.Feed]. Only OPML has them.
+	// FullText, Article and Follow are those of [storage.Feed]. Only OPML has them.
 	FullText bool
+	Article  storage.Selection
 	Follow   storage.Follow
 }
 

@@ -151,18 +151,26 @@ func (r *opmlReader) feed(address, label string, attrs attributes) {
 	}
 	entry.Hidden = attrs.get(attrHidden) == "true"
 	entry.FullText = attrs.get(attrFullText) == "true"
+	entry.Article = storage.Selection{Select: attrs.get(attrArticle), Drop: attrs.get(attrDrop)}
 	if mode := storage.FollowMode(attrs.get(attrFollow)); mode != "" {
 		entry.Follow = storage.Follow{Mode: mode, Select: attrs.get(attrSelect), Found: attrs.get(attrFound) == "true"}
-		if mode != storage.FollowList && mode != storage.FollowChanges || (document.Selection{Select: entry.Follow.Select}).Check() != nil {
-			r.list.list.Incomplete = true
-			r.list.warn(r.line, "skipped: its "+attrFollow+" or "+attrSelect+" is wrong")
-			return
-		}
+	}
+	if err := checkSettings(entry); err != nil {
+		r.list.list.Incomplete = true
+		r.list.warn(r.line, "skipped: "+err.Error())
+		return
 	}
 	if exact, err := url.ParseQuery(attrs.get(attrExact)); err == nil && exact.Has("name") {
 		entry.Name, entry.Tags = exact.Get("name"), exact["tag"]
 	}
 	r.list.add(entry)
+}
+
+func checkSettings(entry Entry) error {
+	if mode := entry.Follow.Mode; mode != "" && mode != storage.FollowList && mode != storage.FollowChanges {
+		return errors.New(attrFollow + " must be list or watch")
+	}
+	return cmp.Or(document.Selection{Select: entry.Follow.Select}.Check(), document.Selection{Select: entry.Article.Select, Drop: entry.Article.Drop}.Check())
 }
 
 // splitCategories reads OPML 2.0's comma-separated categories, each of which is

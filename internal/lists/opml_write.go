@@ -16,6 +16,9 @@ const (
 	attrColor    = "tiptoe:color"
 	attrHidden   = "tiptoe:hidden"
 	attrFullText = "tiptoe:fulltext"
+	// These two hold a [storage.Selection].
+	attrArticle = "tiptoe:article"
+	attrDrop    = "tiptoe:drop"
 	// These three hold a [storage.Follow].
 	attrFollow = "tiptoe:follow"
 	attrSelect = "tiptoe:select"
@@ -44,6 +47,8 @@ type opmlOutline struct {
 	Color    string        `xml:"tiptoe:color,attr,omitempty"`
 	Hidden   bool          `xml:"tiptoe:hidden,attr,omitempty"`
 	FullText bool          `xml:"tiptoe:fulltext,attr,omitempty"`
+	Article  string        `xml:"tiptoe:article,attr,omitempty"`
+	Drop     string        `xml:"tiptoe:drop,attr,omitempty"`
 	Follow   string        `xml:"tiptoe:follow,attr,omitempty"`
 	Select   string        `xml:"tiptoe:select,attr,omitempty"`
 	Found    bool          `xml:"tiptoe:found,attr,omitempty"`
@@ -91,6 +96,7 @@ func WriteOPML(w io.Writer, title string, entries []Entry, crawls ...Crawl) erro
 
 func newOutline(entry Entry) opmlOutline {
 	outline := opmlOutline{Type: "rss", Text: entry.Name, Title: entry.Name, URL: entry.URL, Color: entry.Color, Hidden: entry.Hidden}
+	outline.Article, outline.Drop = entry.Article.Select, entry.Article.Drop
 	outline.FullText, outline.Follow, outline.Select, outline.Found = entry.FullText, string(entry.Follow.Mode), entry.Follow.Select, entry.Follow.Found
 	if entry.Name == "" {
 		outline.Text = entry.URL

@@ -132,7 +132,7 @@ func TestOPMLCarriesPagesAndSchedules(t *testing.T) {
 	// The importing server refuses these addresses as private, and so asks nothing.
 	site := testweb.New(t, nil)
 	feeds := []storage.Feed{
-		{URL: site.At("/feed"), FullText: true},
+		{URL: site.At("/feed"), FullText: true, Article: storage.Selection{Select: "article", Drop: ".share"}},
 		{URL: site.At("/news/"), Follow: storage.Follow{Mode: storage.FollowList, Select: `main > li[data-kind="a&b"]`, Found: true}},
 		{URL: site.At("/prices"), Follow: storage.Follow{Mode: storage.FollowChanges}},
 	}
@@ -152,7 +152,7 @@ func TestOPMLCarriesPagesAndSchedules(t *testing.T) {
 	parts.Close()
 	to.do(http.MethodPost, "/feeds/import", &form, "Content-Type", parts.FormDataContentType()).is(http.StatusOK)
 	for _, want := range feeds {
-		if got, err := to.DB.Feed(want.URL); err != nil || got.FullText != want.FullText || got.Follow != want.Follow {
+		if got, err := to.DB.Feed(want.URL); err != nil || got.FullText != want.FullText || got.Follow != want.Follow || got.Article != want.Article {
 			t.Errorf("%s came back as %+v: %v", want.URL, got, err)
 		}
 	}

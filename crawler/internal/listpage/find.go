@@ -52,7 +52,7 @@ func isList(g *group) bool {
 	case 2*replies > n:
 		return false
 	case n == 1:
-		return posts == 1 && g.cards[0].element.is(entry) && g.cards[0].dated && g.quality >= 2
+		return posts == 1 && g.cards[0].element.is(entry) && g.cards[0].dated && g.quality >= 1.6
 	case n == 2:
 		return g.quality >= 1.4 && (posts == 2 || g.cards[0].dated && g.cards[1].dated && g.cards[0].chars < 200)
 	case n < 5:

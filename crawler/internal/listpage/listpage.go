@@ -176,7 +176,15 @@ func (p *Page) Select(selector string) (List, error) { return p.read(selector, f
 
 // Again returns the list that Find once named by this selector. Unlike Select,
 // it leaves out menus, sidebars and what has no link.
-func (p *Page) Again(selector string) (List, error) { return p.read(selector, true) }
+func (p *Page) Again(selector string) (List, error) {
+	// The first part names the list itself. A lead story that is left without it is no list.
+	if main, _, several := strings.Cut(selector, ", "); several {
+		if list, err := p.read(main, true); err != nil || len(list.Entries) == 0 {
+			return List{Selector: selector}, err
+		}
+	}
+	return p.read(selector, true)
+}
 
 func (p *Page) read(selector string, found bool) (List, error) {
 	if selector == jsonLD {

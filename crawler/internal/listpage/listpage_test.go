@@ -159,6 +159,13 @@ func TestAgainKeepsToItsList(t *testing.T) {
 	}
 }
 
+func TestALeadStoryAloneIsNoList(t *testing.T) {
+	list, err := parse(t, `<div class="lead"><h2><a href="/news/1">The lead story</a></h2></div>`).Again("ul > li, div.lead")
+	if err != nil || len(list.Entries) > 0 {
+		t.Errorf("got %+v, %v", list, err)
+	}
+}
+
 func TestOlder(t *testing.T) {
 	for markup, want := range map[string]string{
 		`<a href="?page=1">Newer</a> <a href="?page=3">« Older</a>`:                   address + "?page=3",

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tiptoe/tiptoe/crawler/document"
+	"github.com/tiptoe/tiptoe/crawler/internal/discover"
 	"github.com/tiptoe/tiptoe/crawler/internal/feed"
 	"github.com/tiptoe/tiptoe/crawler/internal/fetch"
 	"github.com/tiptoe/tiptoe/crawler/internal/listpage"
@@ -50,6 +51,37 @@ func (s listSource) follow(ctx context.Context, f storage.Feed, page run.Answer)
 	}
 	a.Detail = "no feed; following the page's list, " + follow.Select
 	u, err := s.updateFrom(ctx, f, a, follow)
+	return u, true, err
+}
+
+// followSelected starts to follow a page by the selector that was given for its
+// articles, and reports whether that names the page's entries instead. It does if
+// it matches several linked entries, unless the page declares a feed and the
+// selector also matches in an article.
+func (s listSource) followSelected(ctx context.Context, f storage.Feed, page run.Answer) (update, bool, error) {
+	if f.Article.Select == "" || f.Imported {
+		return update{}, false, nil
+	}
+	a, follow, err := ReadList(ctx, s.env, page, storage.Follow{Mode: storage.FollowList, Select: f.Article.Select})
+	if err != nil || a.Feed == nil || len(a.Feed.Entries) < 2 || a.Feed.Entries[0].IDSource != storage.FromLink {
+		return update{}, false, err
+	}
+	if len(discover.Declared(page)) > 0 {
+		article, err := s.env.GetArticle(ctx, a.Feed.Entries[0].Link, run.AddressOf(f))
+		if err == nil && article.Page != nil {
+			article, _, err = ReadList(ctx, s.env, article, follow)
+		}
+		if err != nil || article.Reason != filters.NotAFeed {
+			return update{}, false, err
+		}
+	}
+	a.Detail = "--select names the entries of the page's list"
+	u, err := s.updateFrom(ctx, f, a, follow)
+	store := u.apply
+	u.apply = func(tx *storage.Tx, f storage.Feed) Result {
+		f.Article.Select = ""
+		return store(tx, f)
+	}
 	return u, true, err
 }
 

@@ -22,6 +22,9 @@ func (s feedSource) resolve(ctx context.Context, feed storage.Feed, start run.An
 		}
 		return s.withoutItems(failure), nil
 	}
+	if u, ok, err := listSource(s).followSelected(ctx, feed, start); ok || err != nil {
+		return u, err
+	}
 	// A page at a feed's address is more likely a challenge than the site.
 	thorough := feed.Polling.Misses%missesBetweenSearches == 0 && !discover.IsFeedAddress(feed.URL)
 	search := discover.Search{Guess: thorough, Enough: discover.AnyFeed, IgnoreRobots: feed.IgnoreRobots}
