@@ -193,6 +193,9 @@ func (p *Page) readTitle(c *card) {
 	default:
 		c.titleNode = p.firstLine(c.nodes)
 	}
+	if c.titleNode != nil && c.titleNode.heading != nil {
+		c.titleNode = p.withoutKicker(c.titleNode)
+	}
 	if n := c.titleNode; n != nil {
 		c.title = cmp.Or(p.textWithout(n, func(e *node) bool { return e.is(date) && 2*e.chars < n.chars }), p.text(n))
 	}
@@ -208,6 +211,20 @@ func (p *Page) readTitle(c *card) {
 			c.title = shorten(strings.Join(strings.Fields(n.attr("alt")), " "))
 		}
 	}
+}
+
+// withoutKicker returns the part of a heading that follows a short line of its own, such as a section's name.
+func (p *Page) withoutKicker(heading *node) *node {
+	var parts []*node
+	for at := heading.index + 1; at < heading.end; at = p.nodes[at].end {
+		if p.nodes[at].chars > 0 {
+			parts = append(parts, p.nodes[at])
+		}
+	}
+	if len(parts) == 2 && (!parts[0].isInline() || parts[0].is(label)) && parts[0].chars < parts[1].chars {
+		return parts[1]
+	}
+	return heading
 }
 
 // firstLine picks a title from markup that names none: the first part of some

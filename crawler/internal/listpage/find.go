@@ -175,8 +175,9 @@ func (p *Page) isMain(groups []*group) bool {
 	// Related links come in threes and sixes, so each entry past those counts for more.
 	weight := float64(chars+120*max(len(cards)-6, 0)) * best.quality / 2
 	switch {
-	case p.isIndex:
+	case p.isIndex || !p.isSingle && len(cards) > 6 && isPaged(p.Older()):
 		weight *= 2
+	case filters.RequestTarget(p.address) == "/": // A home page is no article, whatever it says.
 	case p.isSingle || strings.Contains(p.openGraphType, "product"):
 		weight = weight/6 - 400
 	case p.openGraphType == "article": // which some sites say of every page

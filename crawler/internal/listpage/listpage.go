@@ -216,7 +216,7 @@ func (p *Page) read(selector string, found bool) (List, error) {
 		if !found {
 			key += e.Title + e.Summary // The user says that each is an entry, even if two share a link.
 		}
-		if e.Title != "" && !listed[key] && (c.link() != "" || !found) {
+		if e.Title != "" && !listed[key] && (c.link() != "" && !leadsToRest(c.title) || !found) {
 			listed[key] = true
 			list.Entries = append(list.Entries, e)
 		}

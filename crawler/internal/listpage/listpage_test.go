@@ -60,6 +60,8 @@ func TestFind(t *testing.T) {
 			strings.SplitN(repeat(4, `<li><h3><a href="/news/$n">$t</a></h3><p>What was said, in brief.</p></li>`), "</li>", 2)[1] + `</ul>`, ""},
 		{"only JSON-LD", `<script type="application/ld+json">{"@type":"ItemList","itemListElement":[` +
 			repeat(4, `{"@type":"ListItem","position":$n,"item":{"@type":"NewsArticle","url":"/news/$n","headline":"$t","datePublished":"2026-07-0$n"}},`) + `null]}</script>`, "2026-07-02"},
+		{"a section's name in the heading", repeat(4, `<div><a href="/news/$n"></a><h3><div>Town</div><span>$t</span></h3></div>`), ""},
+		{"a last link to the rest", repeat(4, `<p><a href="/news/$n">$t</a></p>`) + `<p><a href="/news/all">More articles</a></p>`, ""},
 		{"a wrapper named for its sidebar", `<div class="content-sidebar-wrap"><main>` + repeat(4, `<p><a href="/news/$n">$t</a></p>`) + `</main></div>`, ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {

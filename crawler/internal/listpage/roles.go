@@ -1,10 +1,13 @@
 package listpage
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
 	"golang.org/x/net/html/atom"
+
+	"github.com/tiptoe/tiptoe/filters"
 )
 
 // A role is a set of things that an element may be, going by its markup.
@@ -162,13 +165,26 @@ func splitName(name string) []string {
 // leadsToIndex reports whether an address is that of a tag, a person, a later
 // page of a list or a sharing service.
 func leadsToIndex(link string) bool {
-	segments := strings.FieldsFunc(link, func(r rune) bool { return strings.ContainsRune("/?&=", r) })
-	for _, segment := range segments[min(2, len(segments)):] {
+	path, query, _ := strings.Cut(filters.RequestTarget(link), "?")
+	segments := strings.Split(strings.Trim(path, "/"), "/")
+	// An article may stand below its category, as in /category/town/new-bridge.
+	for _, segment := range segments[max(len(segments)-2, 0):] {
 		switch segment {
 		case "tag", "tags", "tagged", "category", "categories", "author", "authors", "user", "users", "member", "members", "profile",
-			"memberlist.php", "member.php", "login", "signin", "sharer", "sharer.php", "shareArticle", "intent", "paged":
+			"memberlist.php", "member.php", "login", "signin", "sharer", "sharer.php", "shareArticle", "intent":
 			return true
 		}
 	}
-	return false
+	name, _, _ := strings.Cut(query, "=")
+	return name == "tag" || name == "cat" || name == "author" || name == "paged"
+}
+
+// leadsToRest reports whether a title is like "More articles" or "View all".
+func leadsToRest(title string) bool {
+	words := strings.Fields(strings.ToLower(title))
+	start := strings.Join(words[:min(len(words), 2)], " ")
+	return len(words) <= 3 && slices.Contains([]string{
+		"view all", "see all", "show all", "view more", "see more", "show more", "load more",
+		"more articles", "more posts", "more news", "more stories", "older posts", "newer posts", "older entries", "next page",
+	}, start)
 }
