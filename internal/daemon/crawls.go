@@ -61,7 +61,7 @@ func (d *Daemon) dueCrawls(ctx context.Context, now time.Time) (due []storage.Sc
 		case err != nil:
 			return nil, 0, err
 		case schedule.NextRun.IsZero():
-		case left <= 0:
+		case left <= 0, left > schedule.Every+lookAgain: // The second was planned under a wrong clock.
 			due = append(due, schedule)
 		default:
 			wait = min(wait, left)

@@ -26,6 +26,9 @@ func seedRequests() []Handler {
 // MinEvery is the shortest time between the runs of a scheduled crawl.
 const MinEvery = time.Second
 
+// defaultMaxPages limits each run of a new seed, unless its plan says otherwise.
+const defaultMaxPages = 1000
+
 // ErrStopped ends a crawl that [StopCrawl] names.
 var ErrStopped = errors.New("the crawl was stopped")
 
@@ -99,7 +102,7 @@ type PlanCrawl struct {
 	// These change the schedule, unless they are nil. Zero is no repeat, and no limit.
 	Every                     *time.Duration
 	MaxPages, MaxPagesPerHost *int
-	// Now makes the next run due at once.
+	// Now makes the next run due at once, as a new seed's first is.
 	Now bool
 }
 
@@ -122,8 +125,12 @@ func (c PlanCrawl) apply(_ context.Context, s *Service) (None, error) {
 	c.Seed.Network.Delay = max(c.Seed.Network.Delay, delay)
 	defer s.observer().SchedulesChanged()
 	return None{}, s.DB.Update(func(tx *storage.Tx) error {
-		if stored, known := tx.Seed(url); !known || stored.Untrusted && c.Seed.Scope != "" {
+		stored, known := tx.Seed(url)
+		if !known || stored.Untrusted && c.Seed.Scope != "" {
 			tx.PutSeed(c.Seed)
+		}
+		if !known && c.MaxPages == nil {
+			c.MaxPages = new(defaultMaxPages)
 		}
 		tx.EditSchedule(url, func(schedule *storage.Schedule) {
 			if c.Every != nil {
@@ -131,7 +138,7 @@ func (c PlanCrawl) apply(_ context.Context, s *Service) (None, error) {
 			}
 			set(&schedule.MaxPages, c.MaxPages)
 			set(&schedule.MaxPagesPerHost, c.MaxPagesPerHost)
-			if c.Now {
+			if c.Now || !known {
 				schedule.NextRun = time.Now()
 			}
 		})
@@ -142,7 +149,7 @@ func (c PlanCrawl) apply(_ context.Context, s *Service) (None, error) {
 // PlanOf returns the request that schedules a crawl from an imported list.
 func PlanOf(c lists.Crawl, untrusted bool) PlanCrawl {
 	c.Seed.Untrusted = untrusted
-	return PlanCrawl{Seed: c.Seed, Every: &c.Every, MaxPages: &c.MaxPages, MaxPagesPerHost: &c.MaxPagesPerHost, Now: true}
+	return PlanCrawl{Seed: c.Seed, Every: &c.Every, MaxPages: &c.MaxPages, MaxPagesPerHost: &c.MaxPagesPerHost}
 }
 
 // StopCrawl stops the crawls of a seed that are running, or are due. What is
@@ -163,6 +170,8 @@ func (s *Service) planNextRun(seed string, at time.Time) error {
 		tx.EditSchedule(seed, func(schedule *storage.Schedule) {
 			if !schedule.NextRun.After(at) {
 				schedule.NextRun = time.Time{}
+			}
+			if schedule.Every > 0 {
 				schedule.SetEvery(schedule.Every, at)
 			}
 		})

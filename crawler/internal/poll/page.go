@@ -52,6 +52,11 @@ func readPage(ctx context.Context, env *run.Env, a run.Answer, read func(*docume
 		return refuse(a, "a %s, not an HTML page", a.Kind), nil
 	}
 	err = env.Fetcher.WhileParsing(ctx, func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				result = refuse(a, "the parser gave up: %v", cause)
+			}
+		}()
 		if doc, err := document.Parse(ctx, a.Bytes, a.URL, a.Header.Get("Content-Type")); err != nil {
 			result = refuse(a, "the page cannot be read: %v", err)
 		} else {

@@ -11,11 +11,7 @@ import (
 	"github.com/tiptoe/tiptoe/storage"
 )
 
-const (
-	// A crawl that a form starts stores this many pages in a run, unless the form says otherwise.
-	defaultMaxPages = 1000
-	mostMaxPages    = 10_000_000
-)
+const mostMaxPages = 10_000_000
 
 type seedsPage struct {
 	listPage[seedRow]
@@ -67,9 +63,8 @@ func (s *site) startCrawl(w http.ResponseWriter, r *request.Request) error {
 	if r.Text("every") != "" {
 		plan.Every = new(readEvery(r))
 	}
-	// The button of a stored seed sends neither, and so keeps the seed's limit.
-	if r.Text("max_pages") != "" || plan.Seed.Scope != "" {
-		plan.MaxPages = new(r.Number("max_pages", defaultMaxPages, 1, mostMaxPages))
+	if r.Text("max_pages") != "" {
+		plan.MaxPages = new(r.Number("max_pages", 0, 1, mostMaxPages))
 	}
 	return s.plan(w, r, plan)
 }
