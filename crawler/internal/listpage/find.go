@@ -1,6 +1,7 @@
 package listpage
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -54,11 +55,32 @@ func isList(g *group) bool {
 	case n == 1:
 		return posts == 1 && g.cards[0].element.is(entry) && g.cards[0].dated && g.quality >= 1.6
 	case n == 2:
-		return g.quality >= 1.4 && (posts == 2 || g.cards[0].dated && g.cards[1].dated && g.cards[0].chars < 200)
+		marked := posts == 2 && g.cards[0].element.is(entry) && g.quality >= 0.9
+		return marked || g.quality >= 1.4 && (posts == 2 || g.cards[0].dated && g.cards[1].dated && g.cards[0].chars < 200)
 	case n < 5:
 		return g.quality >= 0.65
 	}
-	return g.quality >= 0.55
+	return g.quality >= 0.55 || g.quality >= 0.35 && g.cards[0].element.area&primary != 0 && inOneFolder(g.cards)
+}
+
+// inOneFolder reports whether all the links lead into one folder, as those of a menu seldom do.
+func inOneFolder(cards []*card) bool {
+	folderOf := func(c *card) string { return path.Dir(strings.TrimSuffix(filters.RequestTarget(c.link()), "/")) }
+	folder := folderOf(cards[0])
+	return len(folder) > 1 && !slices.ContainsFunc(cards, func(c *card) bool { return folderOf(c) != folder || leadsToIndex(c.link()) })
+}
+
+// withoutNavigation drops the undated cards that lead back to the page, or up
+// from it, as a table's sorting links do. It keeps them if they are most of the list.
+func (p *Page) withoutNavigation(cards []*card) []*card {
+	kept := slices.DeleteFunc(slices.Clone(cards), func(c *card) bool {
+		target, _, _ := strings.Cut(c.link(), "?")
+		return !c.dated && strings.HasSuffix(target, "/") && strings.HasPrefix(p.address, target)
+	})
+	if 2*len(kept) <= len(cards) {
+		return cards
+	}
+	return kept
 }
 
 // withRelatives adds the groups that continue the best one in another look, as
@@ -112,8 +134,8 @@ func (p *Page) withRelatives(best *group, groups []*group) []*group {
 // shapeOf reduces a link to what the links of one list have in common: the host,
 // the first folder, and which segments are numbers.
 func shapeOf(link string) string {
-	path, query, _ := strings.Cut(filters.RequestTarget(link), "?")
-	segments := strings.Split(strings.Trim(path, "/"), "/")
+	target, query, _ := strings.Cut(filters.RequestTarget(link), "?")
+	segments := strings.Split(strings.Trim(target, "/"), "/")
 	for i, segment := range segments {
 		switch {
 		case strings.TrimFunc(segment, unicode.IsDigit) == "":

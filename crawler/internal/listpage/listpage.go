@@ -202,7 +202,7 @@ func (p *Page) read(selector string, found bool) (List, error) {
 	}
 	var cards []*card
 	if found {
-		cards = p.cardsOf(elements)
+		cards = p.withoutNavigation(p.cardsOf(elements))
 	} else {
 		cards = p.selectedCards(elements)
 	}

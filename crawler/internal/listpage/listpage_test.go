@@ -81,6 +81,20 @@ func TestFind(t *testing.T) {
 	}
 }
 
+func TestFindPlainLists(t *testing.T) {
+	for markup, want := range map[string]int{
+		`<main>` + repeat(6, `<p><a href="/posts/$n">On pears, part $n</a></p>`) + `</main>`:       6,
+		`<main>` + repeat(6, `<p><a href="/section-$n">On pears, part $n</a></p>`) + `</main>`:     0,
+		repeat(2, `<div class="h-entry"><a class="p-name u-url" href="/$n">On pears $n</a></div>`): 2,
+		"<pre><a href='?C=M'>Last modified</a><hr><a href='../'>Parent Directory</a>\n" +
+			repeat(6, "<a href='tool-1.$n.tar.gz'>tool-1.$n.tar.gz</a>  2026-07-0$n 10:00  1M\n"): 6,
+	} {
+		if list, _ := parse(t, markup).Find(); len(list.Entries) != want {
+			t.Errorf("%.80s: found %d entries, want %d", markup, len(list.Entries), want)
+		}
+	}
+}
+
 func day(t time.Time) string {
 	if t.IsZero() {
 		return ""
