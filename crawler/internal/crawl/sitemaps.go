@@ -25,7 +25,7 @@ func (l *links) followFeed(b *batch, from storage.URL, f *feed.Feed) {
 // seed leads nowhere: its menu is then probably made by a script.
 func (c *Crawl) guessSitemaps(b *batch, seed storage.URL, result *frontier.Result) {
 	leadsOn := func(link page.Link) bool { return link.URL != seed.URL && c.scope.Admits(linkFrom(seed, link.URL)) }
-	if seed.Reason != "" || result.Page.Directives.NoFollow || !c.scope.WantsSitemaps(seed) ||
+	if seed.Reason != "" || c.options.MaxPagesPerHost == 1 || result.Page.Directives.NoFollow || !c.scope.WantsSitemaps(seed) ||
 		result.Robots != nil && len(result.Robots.Sitemaps()) > 0 || slices.ContainsFunc(result.Page.Links, leadsOn) {
 		return
 	}

@@ -46,8 +46,10 @@ func Challenge(url string, p *page.Page, markup []byte) string {
 	if p.TextSize > maxWallText || len(p.Links) > maxWallLinks {
 		return ""
 	}
+	// Searching for the marks is dear, and a check either runs a script or says little.
+	mayBeCheck := p.TextSize <= maxNoticeText || p.Scripted && p.TextSize <= maxCheckText
 	for _, v := range vendors {
-		if (v.consent || p.TextSize <= maxCheckText) && v.marks(url, markup) {
+		if (v.consent || mayBeCheck) && v.marks(url, markup) {
 			return v.describe()
 		}
 	}

@@ -103,7 +103,7 @@ func Watches(url string) bool { return shapeOf(url).kind != closed }
 // links, and whether the verdict on links that are queued may have worsened.
 func (j *Judge) Page(u storage.URL, lines []page.Line) (lowYield uint64, worse bool) {
 	s := shapeOf(u.URL)
-	if s.kind != closed && !j.hasNews(filters.Host(u.URL), s.kind, lines) {
+	if s.kind != closed && !j.hasNews(filters.Host(u.URL), s, lines) {
 		return j.extend(s, u.URL)
 	}
 	if r := j.runs[hash(s.pattern)]; r != nil && r.warmUp > 0 {
@@ -184,7 +184,7 @@ func (r *run) isSpent(k kind) bool {
 }
 
 // hasNews records a page's lines, and reports whether enough of them are new to its host.
-func (j *Judge) hasNews(host string, k kind, lines []page.Line) bool {
+func (j *Judge) hasNews(host string, s shape, lines []page.Line) bool {
 	site := hash(host) << 32
 	var worded, words, figured, figures int
 	for _, line := range lines {
@@ -199,7 +199,7 @@ func (j *Judge) hasNews(host string, k kind, lines []page.Line) bool {
 	if figures >= 6 || figured >= 2 && figures >= 3 {
 		return true
 	}
-	return worded >= 3 || words >= 12 || worded > 0 && k != combined && k != nested
+	return worded >= 3 || words >= 12 || worded > 0 && (s.turnsPage || s.kind != combined && s.kind != nested)
 }
 
 // Link judges a link. For a Cut, it gives the shape and the evidence.

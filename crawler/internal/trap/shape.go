@@ -32,6 +32,8 @@ type shape struct {
 	// pattern is the host, path and query, with * for what varies and ** for the rest of a path.
 	pattern string
 	kind    kind
+	// turnsPage says that the address is that of a list's second or later page.
+	turnsPage bool
 }
 
 var (
@@ -53,6 +55,9 @@ func shapeOf(url string) shape {
 	s := shape{kind: kindOf(target, segments, names, values)}
 	if s.kind == closed {
 		return s
+	}
+	for i, name := range names {
+		s.turnsPage = s.turnsPage || slices.Contains(pagingParameters, name) && values[i] != "0" && values[i] != "1"
 	}
 	_, host, _ := strings.Cut(filters.Origin(url), "://")
 	s.pattern = host + pathPattern(segments, s.kind) + queryPattern(names, s.kind)

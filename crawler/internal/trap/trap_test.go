@@ -16,7 +16,10 @@ import (
 const origin = "http://a.test"
 
 func TestShapes(t *testing.T) {
-	for target, want := range map[string]shape{
+	for target, want := range map[string]struct {
+		pattern string
+		kind    kind
+	}{
 		"/docs/install.html":                 {},
 		"/a/b/c/d/e.html":                    {},
 		"/2026/07/04/how-to-prune-pears/":    {},
@@ -32,7 +35,7 @@ func TestShapes(t *testing.T) {
 		"/?p=201005":                         {"/?p=*", counted},
 	} {
 		got := shapeOf(origin + target)
-		if got.pattern = strings.TrimPrefix(got.pattern, "a.test"); got != want {
+		if got.pattern = strings.TrimPrefix(got.pattern, "a.test"); got.pattern != want.pattern || got.kind != want.kind {
 			t.Errorf("%s: got %v; want %v", target, got, want)
 		}
 	}
@@ -170,6 +173,9 @@ func TestLargeRealSitesAreNeverCut(t *testing.T) {
 		site  func(string) string
 	}{
 		"posts in few words": {"/post/1", size, func(target string) string { return words(number(target), 20) + next("/post/%d", number(target)) }},
+		"a short line a page": {"/log?page=1&lang=en", size, func(target string) string {
+			return words(number(target), 8) + next("/log?page=%d&lang=en", number(target))
+		}},
 		"a comic": {"/strip/1", size, func(target string) string {
 			return `<img src="` + target + `.png">` + next("/strip/%d", number(target))
 		}},
