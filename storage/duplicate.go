@@ -156,7 +156,6 @@ func (v *verifier) duplicates() {
 	}
 	entries := 0
 	records(v, pageBucket, func(key []byte, page storedPage) {
-		v.Records-- // They have been counted.
 		page.ID = URLID(numberAt(key, 0))
 		group := page.groupKey()
 		if group == nil {

@@ -138,8 +138,6 @@ func (s *selection) titlesOfFormat1(tx *Tx) map[uint64][]listing {
 
 // itemIndexes checks that the indexes of titles, addresses and revisions name only stored items.
 func (v *verifier) itemIndexes() {
-	// They are derived, so a file has as many records after its migration as before.
-	defer func(records int64) { v.Records = records }(v.Records)
 	v.entries(titleBucket, func(key, _ []byte) { v.require(itemBucket, numberKey(numberAt(key, 2)), "an entry of titles") })
 	v.entries(addressBucket, func(key, _ []byte) {
 		v.require(itemBucket, numberKey(numberAt(key, 1)), "an entry of article-addresses")

@@ -29,11 +29,10 @@ func (db *DB) Verify(ctx context.Context) (Verification, error) {
 		err = db.view(func(tx *Tx) error {
 			v.tx = tx
 			v.pages()
-			v.duplicates()
-			v.graph()
+			v.derived(v.duplicates, v.graph)
 			v.feeds()
 			v.items()
-			v.itemIndexes()
+			v.derived(v.itemIndexes)
 			v.marks()
 			v.rules()
 			v.others()
@@ -78,6 +77,14 @@ type verifier struct {
 func (v *verifier) problem(format string, args ...any) {
 	if len(v.Problems) < maxProblems {
 		v.Problems = append(v.Problems, fmt.Sprintf(format, args...))
+	}
+}
+
+// derived runs checks whose keys do not count as records, so that a file has as many after its migration as before.
+func (v *verifier) derived(checks ...func()) {
+	defer func(records int64) { v.Records = records }(v.Records)
+	for _, check := range checks {
+		check()
 	}
 }
 
