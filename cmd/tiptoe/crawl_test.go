@@ -73,7 +73,8 @@ func TestTheDemoAndWhatItSuggests(t *testing.T) {
 	l := newLab(t)
 	path := filepath.Join(l.dir, "demo.db")
 	said := l.run("demo", "--db", path).stderr
-	wantText(t, said, "Stored 27 pages and 2 feeds with 8 new items", "robots-disallow", "content-type", "not-a-document", "no page was lost")
+	wantText(t, said, "Stored 32 pages and 2 feeds with 8 new items", "robots-disallow", "content-type", "not-a-document", "no page was lost",
+		"challenge", "trap", "is followed as one: 3 items")
 	wantText(t, l.run("why", demo.Forbidden, "--db", path).stdout, "Disallow: /drafts/", "└ "+demo.Article)
 	for line := range strings.Lines(said) {
 		if command, _, _ := strings.Cut(line, "#"); strings.Contains(command, "--db") && !strings.Contains(command, "serve") {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/filters"
+	"github.com/tiptoe/tiptoe/internal/console"
 	"github.com/tiptoe/tiptoe/internal/control"
 	"github.com/tiptoe/tiptoe/internal/demo"
 	"github.com/tiptoe/tiptoe/internal/service"
@@ -54,11 +57,13 @@ func (a *app) removeEarlierDemo(ctx context.Context) error {
 	for host, hostErr := range db.Hosts(ctx) {
 		foreign, err = foreign || !slices.Contains(demo.Hosts(), host.Name), hostErr
 	}
-	stats, statsErr := db.Stats()
-	if err := errors.Join(err, statsErr, db.Close()); err != nil {
+	for feed, feedErr := range db.Feeds(ctx) {
+		foreign, err = foreign || !slices.Contains(demo.Hosts(), filters.Host(feed.URL)), cmp.Or(err, feedErr)
+	}
+	if err := errors.Join(err, db.Close()); err != nil {
 		return err
 	}
-	if foreign || stats.Subscribed > 0 || stats.Feeds > demo.Feeds {
+	if foreign {
 		return fmt.Errorf("%s holds more than a demo, so it was left as it is; choose another file with --db", a.dbPath)
 	}
 	return os.Remove(a.dbPath)
@@ -86,10 +91,17 @@ func (a *app) demo(command *cobra.Command, web *demo.Web) error {
 				a.console.Note("\n%s failed %d times in a row, so it was left in peace,\nprobed, and then crawled to the end: no page was lost.", host.Name, host.Failures)
 			}
 		}
+		list := crawler.Subscription{URL: demo.ListPage, Follow: storage.Follow{Mode: storage.FollowList}}
+		added, err := service.Run(ctx, c, service.Add{Options: crawler.AddOptions{Subscriptions: []crawler.Subscription{list}}}, nil)
+		if err != nil {
+			return err
+		}
+		a.console.Note("\n%s has no feed, so its list of posts\nis followed as one: %s.", demo.ListPage, console.Count(added.Items, "item"))
 		a.printSteps("\nAll of it is in "+a.dbPath+". Try:",
 			[2]string{a.suggest("pages"), "the stored pages"},
 			[2]string{a.suggest("items"), "the articles of the feeds"},
 			[2]string{a.suggest("why", demo.Forbidden), "why a URL was not fetched"},
+			[2]string{a.suggest("links", "--broken"), "the broken links"},
 			[2]string{a.suggest("show", demo.Article), "read a page"},
 			[2]string{a.suggest("hosts"), "how each host was treated"},
 			[2]string{"tiptoe crawl https://example.org/", "a real site"})

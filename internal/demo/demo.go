@@ -22,8 +22,8 @@ const (
 	Forbidden = "http://" + blogHost + "/drafts/cider"
 	// Article is a page worth reading.
 	Article = "http://" + blogHost + "/posts/winter-pruning"
-	// Feeds is the number of feeds on the web.
-	Feeds = 2
+	// ListPage lists posts, and has no feed.
+	ListPage = "http://" + blogHost + "/market"
 )
 
 // Hosts returns the names of the hosts.

@@ -41,13 +41,32 @@ func (s site) blog(today time.Time) {
 			p.title, s.host, path, p.slug, today.Add(-time.Duration(1+6*i)*day).Format(time.RFC1123Z), html.EscapeString(p.lead))
 	}
 	s.page("/", s.name, `<link rel="alternate" type="application/rss+xml" href="/feed">`,
-		"<ul>\n"+list.String()+listItem("/more-posts", "Load more")+listItem("/about-us", "About")+listItem("/search", "Search")+"</ul>")
+		"<ul>\n"+list.String()+listItem("/more-posts", "Load more")+listItem("/about-us", "About")+listItem("/search", "Search")+
+			listItem("/market", "Market days")+listItem("/forum", "Forum")+listItem("/log/", "Logbook")+"</ul>")
 	// A feed under the wrong type, and a page with no root.
 	s.file("/feed", htmlType, fmt.Sprintf("<?xml version=\"1.0\"?>\n<rss version=\"2.0\"><channel><title>%s</title><link>http://%s/</link>\n%s</channel></rss>\n", s.name, s.host, &items))
 	s.file("/more-posts", htmlType, "<li>That is all, for now.</li>")
 	s.handle("/about-us", http.RedirectHandler("/about", http.StatusMovedPermanently).ServeHTTP)
 	s.page("/about", "About the orchard", "", "<p>Forty trees on a north slope, and two people who are still learning.</p>")
 	s.page("/search", "Search", `<meta name="robots" content="noindex">`, "<form><input name=q></form>")
+	// A bot check that answers 200.
+	s.file("/forum", htmlType, `<!DOCTYPE html><html><head><title>Just a moment...</title></head><body>Checking your browser.<script>window._cf_chl_opt={}</script></body></html>`)
+	// A trap: each page's relative link leads one folder deeper.
+	s.mux.HandleFunc(s.host+"/log/", func(w http.ResponseWriter, r *http.Request) {
+		week := strings.Count(r.URL.Path, "earlier")
+		fmt.Fprint(w, s.html(fmt.Sprintf("Logbook, week %d", 40-week), "", `<p>Nothing happened. <a href="earlier/">Earlier</a></p>`))
+	})
+	s.market(today)
+}
+
+// market is a list of posts that has no feed.
+func (s site) market(today time.Time) {
+	var list strings.Builder
+	for i, p := range posts()[:3] {
+		fmt.Fprintf(&list, "<article><h2><a href=\"/posts/%s\">At the market: %s</a></h2><time>%s</time></article>\n",
+			p.slug, p.title, today.Add(-time.Duration(2+7*i)*day).Format(time.DateOnly))
+	}
+	s.page("/market", "Market days", "", list.String())
 }
 
 func (s site) manual(today time.Time) {
