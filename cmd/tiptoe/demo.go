@@ -69,6 +69,11 @@ func (a *app) removeEarlierDemo(ctx context.Context) error {
 	return os.Remove(a.dbPath)
 }
 
+// isLost reports whether a tally counts URLs that were given up after server errors.
+func isLost(t storage.Tally) bool {
+	return t.Outcome == string(storage.StateFailed) && t.Reason != filters.Challenge
+}
+
 func (a *app) demo(command *cobra.Command, web *demo.Web) error {
 	ctx := command.Context()
 	config := crawler.DefaultConfig()
@@ -87,7 +92,7 @@ func (a *app) demo(command *cobra.Command, web *demo.Web) error {
 		}
 		a.printCrawlSummary(result.Summary, nil)
 		for host, err := range service.Each(ctx, c, service.Hosts{}) {
-			if err == nil && host.Name == demo.FlakyHost && host.Failures > 0 && result.Summary.Count(string(storage.StateFailed)) == 0 {
+			if err == nil && host.Name == demo.FlakyHost && host.Failures > 0 && !slices.ContainsFunc(result.Summary.Tallies, isLost) {
 				a.console.Note("\n%s failed %d times in a row, so it was left in peace,\nprobed, and then crawled to the end: no page was lost.", host.Name, host.Failures)
 			}
 		}

@@ -37,7 +37,7 @@ func TestJSONHasEveryField(t *testing.T) {
 	wantEqual(t, "the poll record", l.run("ingest", "-", "--feed", "example.test/f", "--json").stdout,
 		`{"feed":"https://example.test/f","status":"ok","reason":null,"detail":null,"new":1,"updated":0,"duplicates":0,"rejected":0}`+"\n")
 	wantText(t, l.run("items", "--json").stdout, `{"seq":1,"feed":"https://example.test/f","id":null,"id_source":"content","title":null,"link":null,`+
-		`"summary":"Only text","content":null,"published":null,"updated":null,"authors":[],"categories":[],"enclosures":[],"image":null,"text":null,"first_seen":"`, `Z","revision":1}`)
+		`"summary":"Only text","content":null,"published":null,"updated":null,"authors":[],"categories":[],"enclosures":[],"image":null,"text":null,"signals":[],"first_seen":"`, `Z","revision":1,"read":false,"starred":false}`)
 }
 
 func TestAPasswordWorksAndIsNeverShown(t *testing.T) {
