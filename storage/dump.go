@@ -67,6 +67,8 @@ func (c codec) show(b bucket, key, value []byte) (any, error) {
 		return showRecord[bodyUse](c, value)
 	case seedBucket:
 		return showRecord[Seed](c, value)
+	case scriptBucket:
+		return showRecord[Script](c, value)
 	case scheduleBucket:
 		return showRecord[Schedule](c, value)
 	case watchedBucket:
