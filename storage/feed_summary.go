@@ -6,22 +6,25 @@ import (
 	"hash/crc32"
 	"strconv"
 	"sync"
+
+	"github.com/tiptoe/tiptoe/filters"
 )
 
 // A FeedSummary is the little that a list of all the feeds needs of each. Its
 // fields are those of [Feed]. Tags is shared, and must not be changed.
 type FeedSummary struct {
-	ID         FeedID     `cbor:"1,keyasint"`
-	URL        string     `cbor:"2,keyasint"`
-	Items      int64      `cbor:"4,keyasint"`
-	Title      string     `cbor:"5,keyasint"`
-	Subscribed bool       `cbor:"10,keyasint"`
-	Name       string     `cbor:"11,keyasint"`
-	Tags       []string   `cbor:"12,keyasint"`
-	Color      string     `cbor:"13,keyasint"`
-	Hidden     bool       `cbor:"14,keyasint"`
-	Status     PollStatus `cbor:"20,keyasint"`
-	Unread     int64      `cbor:"60,keyasint"`
+	ID         FeedID         `cbor:"1,keyasint"`
+	URL        string         `cbor:"2,keyasint"`
+	Items      int64          `cbor:"4,keyasint"`
+	Title      string         `cbor:"5,keyasint"`
+	Subscribed bool           `cbor:"10,keyasint"`
+	Name       string         `cbor:"11,keyasint"`
+	Tags       []string       `cbor:"12,keyasint"`
+	Color      string         `cbor:"13,keyasint"`
+	Hidden     bool           `cbor:"14,keyasint"`
+	Status     PollStatus     `cbor:"20,keyasint"`
+	Reason     filters.Reason `cbor:"21,keyasint"`
+	Unread     int64          `cbor:"60,keyasint"`
 }
 
 // Label is [Feed.Label].

@@ -70,6 +70,7 @@ func (g *rig) storeFeeds(count int) {
 				URL: fmt.Sprint("https://example.test/", i), Title: fmt.Sprintf("Feed %05d", i), Tags: []string{fmt.Sprint("tag", i%40)},
 				Subscribed: true, Format: "rss", Status: storage.PollOK, LastPoll: time.Now(), NextPoll: time.Now().Add(view.Day),
 			})
+			tx.PutHost(storage.Host{Name: fmt.Sprint("host", i, ".test"), Requests: int64(i), LastResponse: time.Now(), Latency: time.Second})
 			item := entries(fmt.Sprint("Post ", i))
 			item[0].Published = time.Unix(int64(1e9-i), 0)
 			tx.Ingest(id, storage.Document{Entries: item, SeenAt: time.Now()})

@@ -39,11 +39,12 @@ func (s *site) funnel(r *request.Request, stats storage.Stats) (funnel, error) {
 			return r.Link("/crawl/urls", "reason", string(reason), "state", string(state))
 		}), nil
 	}
+	feeds, err := service.Get(r.Context(), s.Service, service.FeedSummaries{})
+	if err != nil {
+		return funnel{}, err
+	}
 	counts := map[filters.Reason]int64{}
-	for feed, err := range service.Each(r.Context(), s.Service, service.Feeds{}) {
-		if err != nil {
-			return funnel{}, err
-		}
+	for _, feed := range feeds {
 		if feed.Subscribed && feed.Status != "" {
 			counts[feed.Reason]++
 		}

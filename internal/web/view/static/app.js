@@ -42,7 +42,7 @@ document.addEventListener("click", (event) => {
   find("#sidebar").classList.toggle("open");
 });
 
-find(".sources [aria-current]")?.scrollIntoView({ block: "nearest" });
+for (const current of findAll('.sources [aria-current], .tabs [aria-current="true"]')) current.scrollIntoView({ block: "nearest" });
 
 // A picture fills its box, unless that would crop much of it or stretch it.
 function fitPicture(image) {
