@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/klauspost/compress/zstd"
@@ -44,7 +45,7 @@ type DB struct {
 	codec      codec
 	decoder    func() (*zstd.Decoder, error)
 	compressor Compressor
-	summaries  summaryCache
+	summaries  atomic.Pointer[summaryCache]
 }
 
 func newDB(file *bolt.DB, path string) *DB {

@@ -3,9 +3,10 @@ package storage
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"hash/crc32"
+	"iter"
 	"strconv"
-	"sync"
 
 	"github.com/tiptoe/tiptoe/filters"
 )
@@ -30,61 +31,77 @@ type FeedSummary struct {
 // Label is [Feed.Label].
 func (f *FeedSummary) Label() string { return cmp.Or(f.Name, f.Title, f.URL) }
 
-// FeedSummaries returns every feed, by ID. With many feeds it is far quicker than Feeds.
+// FeedSummaries returns every feed, by ID. With many feeds it is far quicker
+// than Feeds. The result is shared, and must not be changed.
 func (db *DB) FeedSummaries() ([]FeedSummary, error) {
-	return read(db, func(tx *Tx) ([]FeedSummary, error) {
-		feeds := make([]FeedSummary, 0, tx.total(counter{name: feedCounter}))
-		tx.eachFeedSummary(func(feed *FeedSummary) { feeds = append(feeds, *feed) })
-		items, unread := tx.totalsByFeed(feedItemCounter(0).name), tx.totalsByFeed(feedUnreadCounter(0).name)
-		for i := range feeds {
-			feeds[i].Items, feeds[i].Unread = items[feeds[i].ID], unread[feeds[i].ID]
-		}
-		return feeds, nil
-	})
+	return read(db, func(tx *Tx) ([]FeedSummary, error) { return tx.feedSummaries(), nil })
 }
 
-// totalsByFeed reads one counter of every feed, as it was last committed.
-func (tx *Tx) totalsByFeed(name string) map[FeedID]int64 {
-	totals, prefix := make(map[FeedID]int64, tx.total(counter{name: feedCounter})), []byte(name+"/")
-	for key, value := range tx.within(counterBucket, prefix) {
-		id, _ := strconv.ParseUint(string(bytes.TrimSuffix(key[len(prefix):], []byte("/"))), 10, 64)
-		totals[FeedID(id)] = int64(numberAt(value, 0))
-	}
-	return totals
-}
-
-// A summaryCache saves decoding the feeds that have not changed since they
-// were last listed. A record's checksum shows whether it has.
+// A summaryCache holds the feeds as one commit left them. After another commit,
+// only the records whose checksums have changed are decoded again.
 type summaryCache struct {
-	mu    sync.Mutex
-	feeds map[FeedID]*cachedSummary
+	commit int
+	feeds  []FeedSummary
+	// stamps holds the size and checksum of each feed's record.
+	stamps []uint64
 }
 
-type cachedSummary struct {
-	FeedSummary
-	size     int
-	checksum [crc32.Size]byte
-}
-
-// eachFeedSummary visits every feed, without its counts.
-func (tx *Tx) eachFeedSummary(visit func(*FeedSummary)) {
-	cache := &tx.db.summaries
-	cache.mu.Lock()
-	defer cache.mu.Unlock()
-	if cache.feeds == nil || int64(len(cache.feeds)) > 2*tx.total(counter{name: feedCounter}) {
-		cache.feeds = map[FeedID]*cachedSummary{} // Most of it was of feeds that are gone.
+func stampOf(record []byte) uint64 {
+	if len(record) < crc32.Size {
+		return 0
 	}
+	return uint64(len(record))<<32 | uint64(binary.BigEndian.Uint32(record[len(record)-crc32.Size:]))
+}
+
+func (tx *Tx) feedSummaries() []FeedSummary {
+	old := cmp.Or(tx.db.summaries.Load(), &summaryCache{commit: -1})
+	if old.commit == tx.bolt.ID() {
+		return old.feeds
+	}
+	count := max(tx.total(counter{name: feedCounter}), 0)
+	cache := &summaryCache{tx.bolt.ID(), make([]FeedSummary, 0, count), make([]uint64, 0, count)}
+	byID := make(map[FeedID]int, count)
+	at := 0
 	for key, value := range tx.within(feedBucket, nil) {
-		var checksum [crc32.Size]byte
-		copy(checksum[:], value[max(len(value)-crc32.Size, 0):])
-		id := FeedID(numberAt(key, 0))
-		feed := cache.feeds[id]
-		if feed == nil || feed.size != len(value) || feed.checksum != checksum {
-			if feed = (&cachedSummary{unpack[FeedSummary](tx, feedBucket, key, value), len(value), checksum}); tx.err != nil {
+		id, stamp := FeedID(numberAt(key, 0)), stampOf(value)
+		for at < len(old.feeds) && old.feeds[at].ID < id {
+			at++
+		}
+		var feed FeedSummary
+		if at < len(old.feeds) && old.feeds[at].ID == id && old.stamps[at] == stamp {
+			feed = old.feeds[at]
+			feed.Items, feed.Unread = 0, 0
+		} else {
+			feed = unpack[FeedSummary](tx, feedBucket, key, value)
+		}
+		byID[id] = len(cache.feeds)
+		cache.feeds, cache.stamps = append(cache.feeds, feed), append(cache.stamps, stamp)
+	}
+	for id, total := range tx.totalsByFeed(feedItemCounter(0).name) {
+		if at, ok := byID[id]; ok {
+			cache.feeds[at].Items = total
+		}
+	}
+	for id, total := range tx.totalsByFeed(feedUnreadCounter(0).name) {
+		if at, ok := byID[id]; ok {
+			cache.feeds[at].Unread = total
+		}
+	}
+	if tx.err == nil && !tx.bolt.Writable() {
+		tx.db.summaries.Store(cache)
+	}
+	return cache.feeds
+}
+
+// totalsByFeed yields one counter of every feed, as it was last committed.
+func (tx *Tx) totalsByFeed(name string) iter.Seq2[FeedID, int64] {
+	return func(yield func(FeedID, int64) bool) {
+		prefix := []byte(name + "/")
+		for key, value := range tx.within(counterBucket, prefix) {
+			id, _ := strconv.ParseUint(string(bytes.TrimSuffix(key[len(prefix):], []byte("/"))), 10, 64)
+			if !yield(FeedID(id), int64(numberAt(value, 0))) {
 				return
 			}
-			cache.feeds[id] = feed
 		}
-		visit(&feed.FeedSummary)
 	}
 }

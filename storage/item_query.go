@@ -132,7 +132,9 @@ func newSelection(tx *Tx, q ItemQuery) (*selection, error) {
 		}
 	}
 	if q.Feed == "" {
-		tx.eachFeedSummary(func(feed *FeedSummary) { choose(feed.ID, feed.Tags, feed.Hidden) })
+		for _, feed := range tx.feedSummaries() {
+			choose(feed.ID, feed.Tags, feed.Hidden)
+		}
 		return s, nil
 	}
 	feed, ok := tx.Feed(q.Feed)

@@ -37,7 +37,8 @@ func (q Feeds) list(ctx context.Context, s *Service, w Window) iter.Seq2[storage
 
 func (Feeds) cursor(feed storage.Feed) string { return numberCursor(feed.ID) }
 
-// FeedSummaries asks for every feed's label, tags and counts. It is quick even with many feeds.
+// FeedSummaries asks for every feed's label, tags and counts. It is quick even with
+// many feeds. The result is shared, and must not be changed.
 type FeedSummaries struct{}
 
 func (FeedSummaries) get(_ context.Context, s *Service) ([]storage.FeedSummary, error) {

@@ -83,6 +83,12 @@ func (g *rig) storeFeeds(count int) {
 func BenchmarkManyFeeds(b *testing.B) {
 	g := newRig(b, rigOptions{})
 	g.storeFeeds(10_000)
+	b.Run("after a commit", func(b *testing.B) {
+		for b.Loop() {
+			g.edit("https://example.test/1", func(feed *storage.Feed) { feed.LastPoll = time.Now() })
+			g.get("/").is(http.StatusOK)
+		}
+	})
 	for _, path := range []string{"/", "/unread", "/t/tag7", "/f/1", "/i/1", "/feeds", "/crawl"} {
 		b.Run(path, func(b *testing.B) {
 			for b.Loop() {

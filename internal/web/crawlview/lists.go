@@ -28,7 +28,7 @@ type listPage[T any] struct {
 func (s *site) hostList(w http.ResponseWriter, r *request.Request) (err error) {
 	p := &struct {
 		view.Frame
-		Hosts []hostView
+		Hosts []*hostView
 		Pager request.Pager
 	}{}
 	window := r.Page(rowsPerPage)

@@ -27,7 +27,7 @@ type crawlPage struct {
 	Ranges   []view.Option
 	Plot     plot
 	Funnel   funnel
-	Hosts    []hostView
+	Hosts    []*hostView
 	// Paused counts those of AllHosts that are.
 	AllHosts, Paused int
 	Clustered        bool
@@ -118,15 +118,15 @@ type hostView struct {
 }
 
 // hosts returns the paused hosts first, and then the busiest.
-func (s *site) hosts(ctx context.Context) (hosts []hostView, _ error) {
+func (s *site) hosts(ctx context.Context) (hosts []*hostView, _ error) {
 	now := time.Now()
 	for host, err := range service.Each(ctx, s.Service, service.Hosts{}) {
 		if err != nil {
 			return nil, err
 		}
-		hosts = append(hosts, hostView{host, host.PausedUntil.After(now)})
+		hosts = append(hosts, &hostView{host, host.PausedUntil.After(now)})
 	}
-	slices.SortFunc(hosts, func(a, b hostView) int {
+	slices.SortFunc(hosts, func(a, b *hostView) int {
 		return cmp.Or(view.One(b.Paused)-view.One(a.Paused), cmp.Compare(b.Requests, a.Requests), strings.Compare(a.Name, b.Name))
 	})
 	return hosts, nil
