@@ -186,11 +186,13 @@ func options(path string, limits Limits) []chromedp.ExecAllocatorOption {
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"),
 		chromedp.ProxyServer("http://nowhere.invalid"),
 		chromedp.Flag("proxy-bypass-list", "<-loopback>"),
-		// WebRTC sends UDP without either, unless told not to. Builds differ in the flag's name.
+		// WebRTC sends UDP without either. Not every build heeds these, so prepare.js also removes it.
 		chromedp.Flag("webrtc-ip-handling-policy", "disable_non_proxied_udp"),
 		chromedp.Flag("force-webrtc-ip-handling-policy", "disable_non_proxied_udp"),
-		// The first two would use multicast. The rest only cost time and memory.
-		chromedp.Flag("disable-features", "MediaRouter,WebRtcHideLocalIpsWithMdns,Translate,OptimizationHints,BackForwardCache,Prerender2,SpareRendererForSitePerProcess,"+
+		// A frame in a process of its own would not run prepare.js.
+		chromedp.Flag("disable-site-isolation-trials", true),
+		// The first would give it one, the next two use multicast, and the rest only cost time and memory.
+		chromedp.Flag("disable-features", "IsolateSandboxedIframes,MediaRouter,WebRtcHideLocalIpsWithMdns,Translate,OptimizationHints,BackForwardCache,Prerender2,SpareRendererForSitePerProcess,"+
 			"InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI"),
 		chromedp.Flag("password-store", "basic"),
 	}

@@ -1,5 +1,9 @@
 // Runs in each frame, before the page's own scripts.
 (() => {
+  // WebRTC sends UDP past the proxy, and a tab with no window ignores the browser's setting against that.
+  delete window.RTCPeerConnection;
+  delete window.webkitRTCPeerConnection;
+
   // The page's clock stops while it waits for us, and skips ahead when it is
   // idle. No frames are drawn, so these go by timers instead.
   window.requestAnimationFrame = (f) => setTimeout(() => f(performance.now()), 16);

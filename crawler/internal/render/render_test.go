@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -154,20 +153,24 @@ func TestTheBrowserReachesNothing(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var reached atomic.Int32
 	var listening sync.WaitGroup
 	listening.Go(func() {
 		if conn, err := tcp.Accept(); err == nil {
-			reached.Add(1)
+			t.Error("it connected by TCP")
 			conn.Close()
 		}
 	})
 	listening.Go(func() {
 		if _, _, err := udp.ReadFrom(make([]byte, 2048)); err == nil {
-			reached.Add(1)
+			t.Error("it sent UDP")
 		}
 	})
 	markup := fmt.Sprintf(`<link rel=preconnect href=http://%[1]s><script type=speculationrules>{"prefetch": [{"urls": ["/p"]}], "prerender": [{"urls": ["/r"]}]}</script><body><script>
+		function call(w) {
+			w.c = new (w.RTCPeerConnection ?? w.webkitRTCPeerConnection)({iceServers: [{urls: 'stun:%[2]s'}, {urls: 'turn:%[1]s?transport=tcp', username: 'u', credential: 'c'}]});
+			w.c.createDataChannel('d');
+			w.c.setLocalDescription();
+		}
 		for (const attempt of [
 			() => new WebSocket('ws://%[1]s/'),
 			() => new WebTransport('https://%[2]s/'),
@@ -175,7 +178,10 @@ func TestTheBrowserReachesNothing(t *testing.T) {
 			() => navigator.serviceWorker.register('/worker.js'),
 			() => new SharedWorker('/shared.js'),
 			() => new Worker(URL.createObjectURL(new Blob(["fetch('http://%[1]s/w')"]))),
-			() => { const c = window.c = new RTCPeerConnection({iceServers: [{urls: 'stun:%[2]s'}, {urls: 'turn:%[1]s?transport=tcp', username: 'u', credential: 'c'}]}); c.createDataChannel('d'); c.setLocalDescription() },
+			() => call(window),
+			() => call(document.body.appendChild(document.createElement('iframe')).contentWindow),
+			() => document.body.append(Object.assign(document.createElement('iframe'), {sandbox: 'allow-scripts', srcdoc: '<script>(' + call + ')(window)<\/script>'})),
+			() => document.body.append(Object.assign(document.createElement('iframe'), {src: 'javascript:(' + call + ')(window)'})),
 			() => fetch('/slow').catch(() => document.body.append('tried all')),
 		]) try { attempt() } catch {}</script>`, tcp.Addr(), udp.LocalAddr())
 	s := &site{delay: 3 * time.Second} // It gives the attempts real time.
@@ -185,8 +191,8 @@ func TestTheBrowserReachesNothing(t *testing.T) {
 		t.Fatal(err)
 	}
 	listening.Wait()
-	if reached.Load() > 0 || len(s.asked) != 1 || !strings.Contains(string(result.HTML), "tried all") {
-		t.Errorf("reached %d listeners, asked for %q, and gave %s", reached.Load(), s.asked, result.HTML)
+	if len(s.asked) != 1 || !strings.Contains(string(result.HTML), "tried all") {
+		t.Errorf("it asked for %q, and gave %s", s.asked, result.HTML)
 	}
 }
 
