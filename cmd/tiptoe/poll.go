@@ -59,7 +59,8 @@ subscribe to them and poll only those.`,
 		if err != nil {
 			return err
 		}
-		return cmp.Or(service.RunRules(ctx, a.client(), a.console), hook.run(ctx, a), verdict)
+		waitForWebhooks := service.StartRules(ctx, a.client(), a.console)
+		return cmp.Or(hook.run(ctx, a), waitForWebhooks(), verdict)
 	}
 	return command
 }

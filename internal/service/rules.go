@@ -162,15 +162,15 @@ func SendWebhook(ctx context.Context, c Client, rule storage.Rule) error {
 	return nil
 }
 
-// RunRules applies the rules to new items, and then tries every webhook at once.
-// An endpoint that fails is no error, but a warning in the log.
-func RunRules(ctx context.Context, c Client, log Log) error {
+// StartRules applies the rules to new items, and then starts to try every webhook.
+// wait ends when they have. An endpoint that fails is no error, but a warning in the log.
+func StartRules(ctx context.Context, c Client, log Log) (wait func() error) {
 	rules, err := Get(ctx, c, Rules{})
 	if err == nil && len(rules) > 0 {
 		rules, err = Apply(ctx, c, ApplyRules{})
 	}
 	if err != nil {
-		return err
+		return func() error { return err }
 	}
 	errs := make([]error, len(rules))
 	var senders sync.WaitGroup
@@ -179,12 +179,14 @@ func RunRules(ctx context.Context, c Client, log Log) error {
 			senders.Go(func() { errs[i] = SendWebhook(ctx, c, rule) })
 		}
 	}
-	senders.Wait()
-	for i, err := range errs {
-		if _, ok := errors.AsType[*deliver.WebhookError](err); ok {
-			log.Warn("the webhook of rule %q failed: %v; the next poll tries again", rules[i].Name, err)
-			errs[i] = nil
+	return func() error {
+		senders.Wait()
+		for i, err := range errs {
+			if _, ok := errors.AsType[*deliver.WebhookError](err); ok {
+				log.Warn("the webhook of rule %q failed: %v; the next poll tries again", rules[i].Name, err)
+				errs[i] = nil
+			}
 		}
+		return cmp.Or(errs...)
 	}
-	return cmp.Or(errs...)
 }
