@@ -52,11 +52,12 @@ func (f *Fetcher) request(ctx context.Context, v *Visit, o *Outcome, body *buffe
 	response, err := f.send(withoutResending(ctx, cancel), v)
 	if err == nil {
 		defer response.Body.Close()
-		if o.checkHeader(v, response) {
+		switch {
+		case o.checkHeader(v, response):
 			complete, err = o.readBody(ctx, v, response, body)
-		} else if o.mayBeChallenge(v) {
+		case o.mayBeChallenge(v):
 			o.readChallenge(ctx, v, response, body)
-		} else if response.ContentLength > 0 && response.ContentLength <= drainLimit {
+		case response.ContentLength > 0 && response.ContentLength <= drainLimit:
 			_, _ = io.Copy(io.Discard, response.Body)
 		}
 	}
