@@ -50,6 +50,7 @@ func (f *Frontier) link(h *host) {
 	if h.domain = f.joinServer(h, DomainPrefix+domainOf(h.name)); h.domain.pause == nil {
 		stored, _ := f.config.Memory.Host(h.domain.name)
 		h.domain.pause = &domainPause{until: stored.PausedUntil, cause: stored.PauseCause}
+		f.notePause(h.domain)
 	}
 	name, isWWW := strings.CutPrefix(h.name, "www.")
 	if !isWWW {
@@ -123,6 +124,7 @@ func (f *Frontier) noteForDomain(h *host, j *job, result *Result, now time.Time)
 		return
 	}
 	pause.cause = fmt.Sprintf("refusals from %d hosts of %s, the last being %s: %s", refusalsToPause, domainOf(h.name), h.name, result.Detail)
+	f.notePause(h.domain)
 	f.config.Memory.SaveHost(h.domain.record(), false)
 	for _, s := range h.servers {
 		f.wakeAll(s, now)

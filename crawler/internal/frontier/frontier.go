@@ -8,6 +8,7 @@ package frontier
 
 import (
 	"context"
+	"maps"
 	"net/netip"
 	"slices"
 	"strings"
@@ -128,6 +129,8 @@ type Frontier struct {
 	ready   hostHeap
 	leases  map[uint64]*lease
 	servers map[string]*server
+	// paused holds every host and domain that is paused, and some whose pause has ended.
+	paused map[pausable]bool
 	// parsed holds large robots.txt files, the one that was used last at its end.
 	parsed []parsedFile
 	// limits holds those that hosts are waiting for.
@@ -149,6 +152,7 @@ func New(config Config) *Frontier {
 		wake:        make(chan struct{}, 1),
 		lookupSlots: make(chan struct{}, config.Concurrency),
 		hosts:       map[string]*host{},
+		paused:      map[pausable]bool{},
 		leases:      map[uint64]*lease{},
 		servers:     map[string]*server{},
 		checkSlots:  make(chan struct{}, checkSlots),
@@ -214,20 +218,27 @@ func (f *Frontier) Add(ctx context.Context, tasks ...Task) {
 	}
 }
 
+// A pausable is a host or a domain.
+type pausable interface{ record() storage.Host }
+
+// notePause must follow each change to a pause, so that Paused need not look at every host.
+func (f *Frontier) notePause(p pausable) {
+	if !p.record().PausedUntil.IsZero() {
+		f.paused[p] = true
+	}
+}
+
+func (f *Frontier) dropEndedPauses(now time.Time) {
+	maps.DeleteFunc(f.paused, func(p pausable, _ bool) bool { return !p.record().PausedUntil.After(now) })
+}
+
 // Paused returns the hosts and domains that are paused now, by name.
 func (f *Frontier) Paused() (paused []storage.Host) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	now := time.Now()
-	for _, h := range f.hosts {
-		if h.backoff.Until.After(now) {
-			paused = append(paused, h.record())
-		}
-	}
-	for _, s := range f.servers {
-		if s.pause != nil && s.pause.until.After(now) {
-			paused = append(paused, s.record())
-		}
+	f.dropEndedPauses(time.Now())
+	for p := range f.paused {
+		paused = append(paused, p.record())
 	}
 	slices.SortFunc(paused, func(a, b storage.Host) int { return strings.Compare(a.Name, b.Name) })
 	return paused

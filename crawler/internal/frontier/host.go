@@ -101,6 +101,7 @@ func (f *Frontier) host(name string) *host {
 		index:        -1,
 	}
 	f.hosts[name] = h
+	f.notePause(h)
 	f.link(h)
 	return h
 }
@@ -113,7 +114,10 @@ func (h *host) record() storage.Host {
 	}
 }
 
-func (f *Frontier) save(h *host, failed bool) { f.config.Memory.SaveHost(h.record(), failed) }
+func (f *Frontier) save(h *host, failed bool) {
+	f.notePause(h)
+	f.config.Memory.SaveHost(h.record(), failed)
+}
 
 // allowedAt returns when the host may next be sent a request.
 func (h *host) allowedAt() time.Time {
@@ -207,6 +211,7 @@ func (f *Frontier) sweep(now time.Time) {
 		return
 	}
 	f.sweptAt = now
+	f.dropEndedPauses(now)
 	for name, h := range f.hosts {
 		if !h.busy && h.queue.empty() && !h.awaitsRobots() && now.Sub(h.allowedAt()) > idleLife {
 			delete(f.hosts, name)

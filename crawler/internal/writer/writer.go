@@ -16,9 +16,10 @@ const (
 	groupChanges = 1024
 	groupBytes   = 8 << 20
 	linger       = 100 * time.Millisecond
-	// While groups have at least busyGroup changes, the wait grows by a twentieth with each, up to
+	// While groups have at least busyGroup changes or busyBytes, the wait grows by a twentieth with each, up to
 	// maxLinger. A long, fast run then rewrites fewer pages, and a crash loses little of its work.
 	busyGroup = 32
+	busyBytes = 64 << 10
 	maxLinger = time.Second
 	// hurriedLinger applies when somebody waits for the commit.
 	hurriedLinger = 20 * time.Millisecond
@@ -164,9 +165,9 @@ func (w *Writer) run() {
 	for last := false; !last; {
 		<-w.timer.C
 		w.mu.Lock()
-		group := w.queue
+		group, busy := w.queue, len(w.queue) >= busyGroup || w.bytes >= busyBytes
 		w.queue, w.bytes, w.dueAt, last = nil, 0, time.Time{}, w.closed
-		if len(group) >= busyGroup {
+		if busy {
 			w.linger = min(w.linger+w.linger/20, maxLinger)
 		} else {
 			w.linger = max(w.linger-w.linger/5, linger)
