@@ -97,7 +97,7 @@ func TestASelectorWithFullTextNamesEntriesOrArticles(t *testing.T) {
 				"/story/3": mainPage("Story", `<div class="text"><ul><li>All that was said.</li></ul></div>`),
 				"/feed":    map[bool]http.HandlerFunc{true: web.Feed(), false: http.NotFound}[c.head != ""],
 			})
-			r.add(AddOptions{Subscriptions: []Subscription{{URL: "http://a.test/news/", FullText: true, Article: storage.Selection{Select: c.selector}}}})
+			r.add(AddOptions{Subscriptions: []Subscription{{URL: "http://a.test/news/", FullText: true, Article: &storage.Selection{Select: c.selector}}}})
 			feed, err := r.db.Feed("http://a.test/news/")
 			if got := feed.Format + " " + feed.Follow.Select + " " + feed.Article.Select; err != nil || got != c.want {
 				t.Errorf("got %q, %v", got, err)

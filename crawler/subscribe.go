@@ -17,8 +17,9 @@ type Subscription struct {
 	Hidden      *bool
 	// FullText fetches the article of each new item.
 	FullText bool
-	// Article, if it is set, names the part of each article's page that is its full text.
-	Article storage.Selection
+	// Article, if it is set, names the part of each article's page that is its
+	// full text. The zero Selection goes back to the main content.
+	Article *storage.Selection
 	// IgnoreRobots exempts this one address from robots.txt, or the feed that this page declares.
 	IgnoreRobots bool
 	// Untrusted says that the address does not come from the user, as with a

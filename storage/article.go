@@ -134,7 +134,7 @@ func (tx *Tx) articleURL(item Item, address string) URL {
 	case a.Reason != "":
 		u.State = StateAfter(a.Reason, a.Status)
 	case a.Text != "":
-		u.Detail = "fetched for the full text of an item"
+		u.Detail = strings.TrimSuffix("fetched for the full text of an item; "+a.Detail, "; ")
 	case tx.bucket(wantedTextBucket).Get(numberKey(item.Seq)) != nil:
 		u.State, u.Detail = StateQueued, "waiting to be fetched for its full text"
 	default:

@@ -15,6 +15,7 @@ import (
 func (a *app) addCommand() *cobra.Command {
 	var options crawler.AddOptions
 	var common crawler.Subscription
+	var article storage.Selection
 	var failOnError, watch, loadMedia bool
 	command := &cobra.Command{
 		Use:   "add URL...",
@@ -36,7 +37,7 @@ address that has none of these is not kept, unless its server is merely down.`,
 	flags.BoolVar(&common.IgnoreRobots, "ignore-robots", false, "fetch the feeds at these addresses whatever robots.txt says")
 	flags.BoolVar(&common.UndoMove, "undo-move", false, "take a feed that was found again on its site back to its earlier address")
 	flags.StringVar(&common.Follow.Select, "select", "", "follow the page itself; `CSS` names the entries of its list, or the text to --watch; with --full-text, it names the content of each article")
-	flags.StringVar(&common.Article.Drop, "drop", "", "with --full-text, leave the elements that match `CSS` out of each article")
+	flags.StringVar(&article.Drop, "drop", "", "with --full-text, leave the elements that match `CSS` out of each article")
 	flags.BoolVar(&watch, "watch", false, "make an item of each change in the page's main text")
 	command.MarkFlagsMutuallyExclusive("backfill", "no-fetch")
 	command.MarkFlagsMutuallyExclusive("watch", "backfill")
@@ -56,11 +57,11 @@ address that has none of these is not kept, unless its server is merely down.`,
 		if common.Name != "" && len(in.entries)+len(in.remote) > 1 {
 			return usagef("--name is for one address; a list gives a name after each")
 		}
-		if err := checkSelection(document.Selection{Select: common.Follow.Select, Drop: common.Article.Drop}); err != nil {
+		if err := checkSelection(document.Selection{Select: common.Follow.Select, Drop: article.Drop}); err != nil {
 			return err
 		}
-		if common.FullText {
-			common.Article.Select, common.Follow.Select = common.Follow.Select, ""
+		if common.FullText && (flags.Changed("select") || flags.Changed("drop")) {
+			common.Article, article.Select, common.Follow.Select = &article, common.Follow.Select, ""
 		} else if flags.Changed("drop") {
 			return usagef("--drop leaves parts out of each article, so it needs --full-text")
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/internal/lists"
+	"github.com/tiptoe/tiptoe/storage"
 )
 
 // addresses are what a command is given as arguments and in lists.
@@ -148,7 +149,8 @@ func (in *addresses) subscriptions() (subscriptions []crawler.Subscription) {
 	for i, entry := range in.entries {
 		s := crawler.Subscription{URL: withLogin(entry.URL, entry.Login), Name: entry.Name, Color: entry.Color, Tags: entry.Tags}
 		if i >= in.fromArgs {
-			s.Hidden, s.FullText, s.Article, s.Follow, s.Imported = &entry.Hidden, entry.FullText, entry.Article, entry.Follow, true
+			s.Hidden, s.FullText, s.Follow, s.Imported = &entry.Hidden, entry.FullText, entry.Follow, true
+			override(entry.Article != storage.Selection{}, &s.Article, &entry.Article)
 		}
 		subscriptions = append(subscriptions, s)
 	}

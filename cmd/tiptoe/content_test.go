@@ -74,6 +74,13 @@ func TestFullTextFollowsItsItem(t *testing.T) {
 	wantEqual(t, "files", len(files), 1)
 	exported, _ := os.ReadFile(files[0])
 	wantText(t, string(exported), "## Method", "/pear.jpg)", "noai")
+	s := serveInLab(l, "serve", "--no-thumbnails")
+	s.shows("/i/1", "<h2>Method</h2>")
+	s.interrupt()
+	<-s.status
+	other := newLab(t)
+	other.run("add", "--no-fetch", "-i", other.file("feeds.opml", l.run("export", "opml").stdout))
+	wantText(t, other.run("feeds", "--json").stdout, `"full_text_drop":".price"`)
 
 	publish("Second", storyPage("Cut in spring."))
 	l.run("poll", "--force")
@@ -84,6 +91,8 @@ func TestFullTextFollowsItsItem(t *testing.T) {
 	publish("Third", web.Status(http.StatusNotFound))
 	l.run("poll", "--force")
 	wantEqual(t, "text after a failed fetch", text(), "Method")
+	l.run("add", site.At("/feed"), "--full-text", "--select", "")
+	wantText(t, l.run("feeds", "--json").stdout, `"full_text_select":null`)
 }
 
 func TestOtherDocumentsOnlyWhenAsked(t *testing.T) {
@@ -91,7 +100,7 @@ func TestOtherDocumentsOnlyWhenAsked(t *testing.T) {
 	site := web.New(t, web.Routes{
 		"/":           web.Page("/llms.txt", "/broken.pdf", "/notes.md", "/data"),
 		"/llms.txt":   web.Text("# Orchard\n\n- [Guide](/guide)\n"),
-		"/guide":      web.Body("text/markdown", "# Guide\n\nQuinces need *sun*.\n"),
+		"/guide":      web.Body("text/markdown", "# *Guide*\n\nQuinces need *sun*.\n"),
 		"/notes.md":   web.Body("text/markdown", "<p align=center>Notes</p>\n\n# Notes"),
 		"/data":       web.Body("application/json", "{}"),
 		"/broken.pdf": web.Body("application/pdf", "%PDF-1.4 no"),
@@ -104,6 +113,11 @@ func TestOtherDocumentsOnlyWhenAsked(t *testing.T) {
 	wantText(t, l.run("search", "quinces").stdout, "/guide")
 	l.run("crawl", site.At("/"), "--refresh")
 	wantText(t, l.run("show", site.At("/guide"), "--markdown").stdout, `title: "Guide"`, "Quinces need *sun*.")
+	wantText(t, l.run("links", "--from", site.At("/llms.txt")).stdout, "/guide")
+	deeper := newLab(t)
+	deeper.run("crawl", site.At("/llms.txt"), "--documents", "text", "--depth", "0")
+	deeper.run("crawl", "--depth", "1")
+	wantEqual(t, "pages from llms.txt", len(rows[report.Page](deeper, "pages")), 2)
 	wantText(t, l.exits(exitUsage, "crawl", "--documents", "docx").stderr, `"docx"`)
 
 	if _, err := exec.LookPath("pdftotext"); err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tiptoe/tiptoe/crawler/internal/fetch"
+	"github.com/tiptoe/tiptoe/crawler/internal/formats"
 	"github.com/tiptoe/tiptoe/crawler/internal/run"
 	"github.com/tiptoe/tiptoe/crawler/internal/urlqueue"
 	"github.com/tiptoe/tiptoe/filters"
@@ -115,6 +116,7 @@ func ParseStored(ctx context.Context, env *run.Env, id storage.URLID) (*fetch.Pa
 		return nil, err
 	}
 	outcome := fetch.Outcome{Kind: filters.Page, Header: stored.Header}
-	env.Fetcher.Route(ctx, &fetch.Visit{Request: fetch.Request{URL: stored.URL}, Settings: env.Rules.Settings, Rendered: stored.Rendered()}, &outcome, body)
+	request := fetch.Request{URL: stored.URL, Documents: formats.Groups()}
+	env.Fetcher.Route(ctx, &fetch.Visit{Request: request, Settings: env.Rules.Settings, Rendered: stored.Rendered()}, &outcome, body)
 	return outcome.Page, context.Cause(ctx)
 }

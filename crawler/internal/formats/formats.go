@@ -19,14 +19,14 @@ type Format struct {
 	Group string
 	// ToHTML converts a body. Its error says what is wrong with that body.
 	ToHTML func(ctx context.Context, body []byte, contentType string) ([]byte, error)
+	// HoldsMarkup is true of a format whose files may have links, and may start with tags.
+	HoldsMarkup bool
 
 	mediaTypes []string
 	// endings of a file's name count where the server gives a vague type.
 	endings []string
 	// signature, if there is one, is how every such file starts.
 	signature string
-	// holdsHTML is true of a format whose files may start with tags.
-	holdsHTML bool
 	// program, if there is one, does the conversion, and comes in a package.
 	program, programPackage string
 }
@@ -40,7 +40,7 @@ func all() []Format {
 		},
 		{
 			Group: "text", ToHTML: markdownToHTML, mediaTypes: []string{"text/markdown", "text/x-markdown"},
-			endings: []string{".md", ".markdown", "/llms.txt", "/llms-full.txt"}, holdsHTML: true,
+			endings: []string{".md", ".markdown", "/llms.txt", "/llms-full.txt"}, HoldsMarkup: true,
 		},
 		{Group: "text", ToHTML: textToHTML, mediaTypes: []string{"text/plain"}, endings: []string{".txt", ".text"}},
 	}
@@ -118,7 +118,7 @@ func Of(url, contentType string, head []byte) (Format, bool) {
 // isMarkup is true of a page or a feed that is served under a format's name.
 func isMarkup(head []byte, f Format, contentType string) bool {
 	kind, root := filters.Sniff(head)
-	if !f.holdsHTML || kind != filters.Page {
+	if !f.HoldsMarkup || kind != filters.Page {
 		return kind != ""
 	}
 	start := bytes.ToLower(head[root:min(len(head), root+len("<!doctype"))])

@@ -49,7 +49,7 @@ func markdownToHTML(ctx context.Context, body []byte, contentType string) ([]byt
 	tree := converter.Parser().Parse(text.NewReader(source))
 	for n := tree.FirstChild(); n != nil && title == ""; n = n.NextSibling() {
 		if n.Kind() == ast.KindHeading {
-			title = string(n.Lines().Value(source))
+			title = textOf(n, source)
 		}
 	}
 	if title == "" {
@@ -60,6 +60,17 @@ func markdownToHTML(ctx context.Context, body []byte, contentType string) ([]byt
 		return nil, err
 	}
 	return htmlPage(title, markup.String()), nil
+}
+
+// textOf returns the words of a heading, without their marks.
+func textOf(n ast.Node, source []byte) (words string) {
+	if leaf, ok := n.(*ast.Text); ok {
+		return html.UnescapeString(string(leaf.Value(source)))
+	}
+	for child := n.FirstChild(); child != nil; child = child.NextSibling() {
+		words += textOf(child, source)
+	}
+	return words
 }
 
 // isTangled is true of Markdown that could take too long to parse. The parser's

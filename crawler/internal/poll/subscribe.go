@@ -20,7 +20,7 @@ type Subscription struct {
 	Tags         []string
 	Hidden       *bool
 	FullText     bool
-	Article      storage.Selection
+	Article      *storage.Selection
 	IgnoreRobots bool
 	Untrusted    bool
 	Follow       storage.Follow
@@ -94,7 +94,10 @@ func subscribe(tx *storage.Tx, s Subscription, address run.Address, mode subscri
 	feed.Subscribed, feed.Hidden = true, feed.Hidden && before.Subscribed
 	feed.ListEntry.Owns = feed.ListEntry.Owns && !mode.keepUnlisted
 	feed.Name, feed.Color = cmp.Or(s.Name, feed.Name), cmp.Or(s.Color, feed.Color)
-	feed.FullText, feed.Article = feed.FullText || s.FullText, cmp.Or(s.Article, feed.Article)
+	feed.FullText = feed.FullText || s.FullText
+	if s.Article != nil {
+		feed.Article = *s.Article
+	}
 	feed.IgnoreRobots = feed.IgnoreRobots || s.IgnoreRobots && feed.URL == address.URL
 	if s.Render != nil && *s.Render != feed.Render {
 		feed.Render, feed.Polling.ETag, feed.Polling.LastModified = *s.Render, "", ""

@@ -1,6 +1,8 @@
 package run
 
 import (
+	"context"
+	"github.com/tiptoe/tiptoe/crawler/internal/formats"
 	"github.com/tiptoe/tiptoe/crawler/internal/page"
 	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/storage"
@@ -11,7 +13,13 @@ func LinkGraph(db *storage.DB) storage.Graph { return storage.Graph{DB: db, Pars
 
 // storedLinks returns the links that a crawl takes from a page.
 func storedLinks(stored storage.Page, body []byte) (links []storage.Link) {
-	text, charset := filters.DecodeText(body, stored.Header.Get("Content-Type"))
+	contentType := stored.Header.Get("Content-Type")
+	text, charset := filters.DecodeText(body, contentType)
+	if format, isDocument := formats.Of(stored.URL, contentType, body); isDocument {
+		if text, charset = nil, ""; format.HoldsMarkup {
+			text, _ = format.ToHTML(context.Background(), body, contentType) // One that fails has no links.
+		}
+	}
 	parsed := page.ParseFrom(text, page.Source{URL: stored.URL, Charset: charset})
 	for _, feed := range append(parsed.Feeds, page.HeaderFeeds(stored.Header["Link"], stored.URL)...) {
 		if !feed.Comments {

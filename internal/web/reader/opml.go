@@ -67,7 +67,7 @@ func (s *site) importFile(r *request.Request) (*importResult, error) {
 	options := crawler.AddOptions{NoFetch: true}
 	for _, entry := range list.Entries {
 		subscription := crawler.Subscription{URL: entry.URL, Name: entry.Name, Color: entry.Color, Tags: entry.Tags, Untrusted: true}
-		subscription.FullText, subscription.Article, subscription.Follow, subscription.Imported = entry.FullText, entry.Article, entry.Follow, true
+		subscription.FullText, subscription.Article, subscription.Follow, subscription.Imported = entry.FullText, &entry.Article, entry.Follow, true
 		if entry.Hidden {
 			subscription.Hidden = &entry.Hidden
 		}
@@ -97,7 +97,10 @@ func keepUsersEdits(s *crawler.Subscription, known storage.Feed) {
 		return
 	}
 	s.Name, s.Color, s.Hidden = cmp.Or(known.Name, s.Name), cmp.Or(known.Color, s.Color), nil
-	s.Follow, s.Article = cmp.Or(known.Follow, s.Follow), cmp.Or(known.Article, s.Article)
+	s.Follow = cmp.Or(known.Follow, s.Follow)
+	if known.Article != (storage.Selection{}) {
+		s.Article = nil
+	}
 	if len(known.Tags) > 0 {
 		s.Tags = nil
 	}
