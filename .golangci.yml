@@ -91,12 +91,12 @@ linters:
             - pkg: github.com/tiptoe/tiptoe/crawler$
               desc: imports point down
         below-crawl:
-          files: ["**/crawler/internal/{scope,urlqueue,poll,discover,images}/*.go", "!$test"]
+          files: ["**/crawler/internal/{scope,urlqueue,trap,poll,listpage,discover,images,platform}/*.go", "!$test"]
           deny:
             - pkg: github.com/tiptoe/tiptoe/crawler/internal/crawl
               desc: imports point down
         below-runs:
-          files: ["**/crawler/internal/{run,render,cluster,frontier,redirect,fetch,writer,feed,sitemap,page}/*.go", "!$test"]
+          files: ["**/crawler/internal/{run,render,cluster,frontier,redirect,fetch,writer,feed,sitemap,page,recognize,article,formats}/*.go", "!$test"]
           deny:
             - pkg: github.com/tiptoe/tiptoe/crawler/internal/crawl
               desc: imports point down

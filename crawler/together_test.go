@@ -108,6 +108,33 @@ func TestCrawlsOfOneSiteFetchEachPageOnce(t *testing.T) {
 	}
 }
 
+func TestOneCrawlsRefusalIsNotAnothers(t *testing.T) {
+	r := newRig(t)
+	r.site("a", web.Routes{"/": web.Page("/cart"), "/cart": web.Page()})
+	r.with(func(c *Crawler) error {
+		asked, refuse, first, second := make(chan struct{}), make(chan struct{}), make(chan error), make(chan error)
+		go func() {
+			_, err := c.Crawl(t.Context(), CrawlOptions{Seeds: seeds("http://a.test/"), Allow: func(storage.URL) bool {
+				close(asked)
+				<-refuse
+				return false
+			}})
+			first <- err
+		}()
+		<-asked
+		go func() {
+			_, err := c.Crawl(t.Context(), CrawlOptions{Seeds: seeds("http://a.test/")})
+			second <- err
+		}()
+		for c.Progress().Queued < 2 {
+			runtime.Gosched()
+		}
+		close(refuse)
+		return errors.Join(<-first, <-second)
+	})
+	wantEqual(t, "pages", r.pages(), "a/ a/cart")
+}
+
 func TestEachSeedHasItsOwnSettings(t *testing.T) {
 	r := newRig(t)
 	large := web.HTML("", strings.Repeat("pears ", 2000))
@@ -198,6 +225,9 @@ func TestAStalledHookHoldsUpOnlyItsCrawl(t *testing.T) {
 			runtime.Gosched()
 		}
 		_, err := c.Add(t.Context(), AddOptions{Subscriptions: []Subscription{{URL: "http://a.test/feed"}}})
+		// The stalled crawl has some of these in the frontier.
+		other, otherErr := c.Crawl(t.Context(), CrawlOptions{Seeds: []storage.Seed{{URL: "http://a.test/", Include: []string{`/\d*00$`}}}})
+		wantEqual(t, "another crawl's ending", fmt.Sprint(other.Ending, " ", otherErr), "done <nil>")
 		// Were the process killed now, the next would have to allow for the crawl's last request.
 		now := time.Now()
 		if unsure, _ := unsureUntil(r.db, now); !unsure.Equal(now) {
@@ -211,7 +241,7 @@ func TestAStalledHookHoldsUpOnlyItsCrawl(t *testing.T) {
 		if unsure, _ := unsureUntil(r.db, now); !unsure.IsZero() {
 			t.Errorf("unsure until %v after every run has ended", unsure)
 		}
-		wantEqual(t, "pages reported", reported, len(strings.Fields(r.pages())))
+		wantEqual(t, "pages reported", reported+int(other.Count("page")), len(strings.Fields(r.pages())))
 		return err
 	})
 	if wantEqual(t, "items", r.items(), "one"); len(site.Paths()) > pages-500 {

@@ -59,7 +59,10 @@ func (c *Cursor) PassItem(q ItemQuery, item Item) {
 	if q.selectsFeeds() {
 		part = feedPart(item.FeedID)
 	}
-	c.advance(part, item.Seq)
+	// A revised item comes out of order, and says nothing of other feeds' earlier items.
+	if q.After == nil || item.Seq > q.After.ofFeed(item.FeedID) {
+		c.advance(part, item.Seq)
+	}
 	if item.RevisionSeq != 0 {
 		c.Revisions = cmp.Or(c.Revisions, &Cursor{})
 		c.Revisions.advance(part, item.RevisionSeq)

@@ -232,6 +232,7 @@ func (c *Crawl) step(change func(*batch)) {
 func (c *Crawl) loop(ctx context.Context) (storage.Ending, error) {
 	for {
 		c.logs.Lock()
+		c.queue.SetStalled(c.output.isStalled())
 		releaseIn := c.queue.Release(time.Now().Add(c.env.Rules.MaxWait))
 		refills, shortcuts := c.queue.TakeRefills(), c.links.takeShortcuts()
 		var rechecks []storage.URLID

@@ -63,7 +63,7 @@ func (l *links) add(b *batch, u storage.URL, via *redirectChain) storage.URLID {
 }
 
 func (l *links) addEntry(b *batch, e urlqueue.Entry, u storage.URL, via *redirectChain) {
-	if !e.Known || l.hasBetterClaim(e, u) {
+	if !e.Known || l.shouldRecheck(e, u) {
 		l.record(b, e, u, via)
 		return
 	}
@@ -102,7 +102,7 @@ func (l *links) record(b *batch, e urlqueue.Entry, u storage.URL, via *redirectC
 		l.queue.Set(e, urlqueue.Waiting)
 	}
 	if u.Reason == "" {
-		l.traps.doubt(u)
+		l.traps.noteSuspected(u)
 	}
 	b.record(e, u)
 }
@@ -118,8 +118,8 @@ func (l *links) start(b *batch, e urlqueue.Entry, r *request) {
 	r.host, b.started = e.Host, append(b.started, r)
 }
 
-// hasBetterClaim reports whether a link gives a refused URL a better claim than it had.
-func (l *links) hasBetterClaim(e urlqueue.Entry, u storage.URL) bool {
+// shouldRecheck reports whether a link gives a refused URL a better claim than it had.
+func (l *links) shouldRecheck(e urlqueue.Entry, u storage.URL) bool {
 	switch state := e.State(); {
 	case u.NoFollow || state < urlqueue.WrongType:
 		return false
@@ -202,8 +202,8 @@ func (l *links) followRobots(b *batch, from storage.URL, robots *politeness.Robo
 	}
 }
 
-// arrive notes that a URL did not redirect. If it is where a seed leads, the scope moves there.
-func (l *links) arrive(url string) {
+// noteFinalURL notes that a URL did not redirect. If it is where a seed leads, the scope moves there.
+func (l *links) noteFinalURL(url string) {
 	if l.scope.Arrive(url) {
 		l.scopeMoved = true
 	}

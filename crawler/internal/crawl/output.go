@@ -176,6 +176,12 @@ func (o *output) mayQueueMore() bool {
 	return o.hooks.OnPage != nil && o.backlog+o.uncommitted > 0
 }
 
+func (o *output) isStalled() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.backlog >= maxUnreported
+}
+
 func (o *output) err() error {
 	o.mu.Lock()
 	defer o.mu.Unlock()

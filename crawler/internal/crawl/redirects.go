@@ -95,7 +95,7 @@ func (l *links) followRedirect(b *batch, via *redirectChain, u *storage.URL, res
 	}
 	for _, seed := range moved {
 		if l.queue.Find(seed.URL()).State().IsDone() {
-			l.arrive(seed.URL())
+			l.noteFinalURL(seed.URL())
 		}
 	}
 	return returns

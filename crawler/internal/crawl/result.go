@@ -95,7 +95,7 @@ func (c *Crawl) recordRedirect(b *batch, r *request, u *storage.URL, result *fro
 // recordAnswer sets the state of a URL that did not redirect, and stores what it gave.
 func (c *Crawl) recordAnswer(b *batch, r *request, u *storage.URL, result *frontier.Result) {
 	if result.Page != nil || result.Sitemap != nil || result.NotModified() {
-		c.links.arrive(u.URL)
+		c.links.noteFinalURL(u.URL)
 	}
 	// Sitemaps come before the page's links, which may name them as mere pages.
 	c.links.followRobots(b, *u, result.Robots)

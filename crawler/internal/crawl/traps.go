@@ -71,7 +71,7 @@ func (t *traps) staysCut(u storage.URL) bool {
 	return u.Reason == filters.Trap && u.LowYield != 0 && !t.scope.IsSeed(u.URL) && t.appliesTo(u.URL)
 }
 
-func (t *traps) doubt(u storage.URL) {
+func (t *traps) noteSuspected(u storage.URL) {
 	if u.LowYield != 0 && len(t.doubted) < maxDoubted {
 		t.doubted[u.ID] = true
 	}

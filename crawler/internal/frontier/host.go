@@ -131,7 +131,7 @@ func (h *host) allowedAt() time.Time {
 
 func (h *host) gap() time.Duration {
 	if h.twin != nil {
-		return max(h.pace.Gap(), h.twin.pace.CrawlDelay)
+		return max(h.pace.Gap(), h.twin.pace.CrawlDelay, h.twin.pace.Delay)
 	}
 	return h.pace.Gap()
 }
@@ -164,6 +164,9 @@ func (f *Frontier) schedule(h *host, now time.Time) {
 		heap.Remove(&f.ready, h.index)
 	}
 	maxWait := h.applyRules()
+	if h.twin != nil {
+		h.twin.applyRules()
+	}
 	if until, _ := h.pausedUntil(); h.hasImpatient && until.Sub(now) > impatientWait {
 		f.putOff(h, h.takeImpatient(), until, now)
 	}

@@ -119,7 +119,7 @@ func (q *queue) pop(now time.Time, probe bool) *job {
 		return j
 	}
 	if probe && len(q.fresh) > 0 {
-		q.turnToProbe()
+		q.rotateForProbe()
 	}
 	for j := takeFirst(&q.fresh, mayStart); j != nil; j = takeFirst(&q.fresh, mayStart) {
 		if !q.inBrokenSection(j.URL) {
@@ -169,10 +169,10 @@ func (q *queue) nextRetry(now time.Time) time.Time {
 	return time.Time{}
 }
 
-// turnToProbe rotates the untried jobs, so that the first is from elsewhere:
+// rotateForProbe rotates the untried jobs, so that the first is from elsewhere:
 // one of those that are least like what has been failing. Turning by the golden
 // section spreads a series of probes evenly, where halves would go back and forth.
-func (q *queue) turnToProbe() {
+func (q *queue) rotateForProbe() {
 	var best []int
 	least := -1
 	for i, j := range q.fresh {

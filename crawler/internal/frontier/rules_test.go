@@ -53,6 +53,23 @@ func TestTheStricterPaceHoldsWhileItsRunLasts(t *testing.T) {
 	})
 }
 
+func TestTheStricterPaceHoldsForATwinToo(t *testing.T) {
+	simulate(t, func(w *world) {
+		for _, origin := range []string{"http://a.test", "http://www.a.test"} {
+			w.robots[origin] = storage.Robots{FetchedAt: time.Now()}
+		}
+		f, stop := w.start()
+		slow := w.rules
+		slow.Delay = 10 * time.Second
+		f.Add(w.t.Context(), w.tasks(&slow, false, "http://www.a.test/slow")...)
+		time.Sleep(time.Second / 2)
+		f.Add(w.t.Context(), w.tasks(&w.rules, false, "http://a.test/")...)
+		time.Sleep(time.Minute)
+		stop()
+		w.wantLog("www.a.test/slow@0s a.test/@10s")
+	})
+}
+
 func TestALimitHoldsUpOnlyItsRun(t *testing.T) {
 	simulate(t, func(w *world) {
 		w.took, w.rules.Delay = time.Second, 0

@@ -73,7 +73,7 @@ func (s feedSource) closeGap(ctx context.Context, f storage.Feed, first run.Answ
 	gap := f.Polling.Unread
 	hadItems := f.Format != "" && f.Format != sitemapFormat && !f.LastSuccess.IsZero() && (f.Items > 0 || f.Polling.Entries > 0)
 	if !hadItems || len(first.Feed.Entries) == 0 {
-		return history, nil
+		return archive{unread: gap}, nil
 	}
 	if gap.Polls == 0 {
 		gap.Newest = f.Polling.Newest

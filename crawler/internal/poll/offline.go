@@ -93,8 +93,12 @@ func (r *pollRun) storeHeld(ctx context.Context) error {
 			results[i] = r.store(tx, held.feed, held.update)
 		}
 	})
-	for i, result := range results {
-		if r.shared.inFlight.Delete(r.held[i].feed.ID); err == nil && result.Feed.URL != "" {
+	// First, since a report may wait for a slow reader.
+	for _, held := range r.held {
+		r.shared.inFlight.Delete(held.feed.ID)
+	}
+	for _, result := range results {
+		if err == nil && result.Feed.URL != "" {
 			r.report(result)
 		}
 	}

@@ -59,9 +59,9 @@ type pollRun struct {
 	settings
 	shared *Poller
 	log    *run.Log
-	// onTrial holds the new subscriptions, which are dropped if they prove to have no feed.
-	onTrial map[storage.FeedID]bool
-	summary Summary
+	// newlyAdded holds the new subscriptions, which are dropped if they prove to have no feed.
+	newlyAdded map[storage.FeedID]bool
+	summary    Summary
 
 	onFeed    func(Result)
 	reporting sync.Mutex
@@ -118,7 +118,7 @@ func (p *Poller) Add(ctx context.Context, env *run.Env, options Options) (Summar
 	if err != nil {
 		return Summary{}, err
 	}
-	r := &pollRun{settings: settings{env: env.WithScriptCache(), adding: true, backfill: options.Backfill}, shared: p, onFeed: options.OnFeed, onTrial: created}
+	r := &pollRun{settings: settings{env: env.WithScriptCache(), adding: true, backfill: options.Backfill}, shared: p, onFeed: options.OnFeed, newlyAdded: created}
 	r.summary.Added = len(created)
 	if !options.NoFetch {
 		err = r.pollAll(ctx, "add", feeds)
@@ -215,7 +215,7 @@ func (r *pollRun) store(tx *storage.Tx, polled storage.Feed, u update) Result {
 		return Result{}
 	}
 	if u.movedTo != "" && u.movedTo != feed.URL && feed.URL == polled.URL {
-		if other, _ := tx.Feed(u.movedTo); other.Subscribed && other.ID != feed.ID && r.onTrial[polled.ID] {
+		if other, _ := tx.Feed(u.movedTo); other.Subscribed && other.ID != feed.ID && r.newlyAdded[polled.ID] {
 			r.summary.Added--
 		}
 		feed = move(tx, feed, u.movedTo)
@@ -223,7 +223,7 @@ func (r *pollRun) store(tx *storage.Tx, polled storage.Feed, u update) Result {
 	}
 	result := u.apply(tx, feed)
 	feed = result.Feed
-	if r.onTrial[polled.ID] && feed.Format == "" && failedForGood(feed) {
+	if r.newlyAdded[polled.ID] && feed.Format == "" && failedForGood(feed) {
 		tx.PurgeFeed(feed.ID)
 		result.Feed.Subscribed = false
 		r.summary.Added--

@@ -68,12 +68,23 @@ func (q *Queue) Close() {
 		l.byHost, l.seen = nil, nil
 	}
 	for _, other := range l.queues {
-		other.takeBack()
+		other.requeueElsewhere()
 	}
 }
 
-// takeBack makes the URLs that were Elsewhere wait again. Those that still are will be found so again.
-func (q *Queue) takeBack() {
+// SetStalled says whether the crawl is making no requests, since its output is not
+// being read. The other crawls then do not wait for the URLs that it has in the frontier.
+func (q *Queue) SetStalled(stalled bool) {
+	if stalled && !q.stalled {
+		for _, other := range q.logs.queues {
+			other.requeueElsewhere()
+		}
+	}
+	q.stalled = stalled
+}
+
+// requeueElsewhere makes the URLs that were Elsewhere wait again. Those that still are will be found so again.
+func (q *Queue) requeueElsewhere() {
 	for _, h := range q.hosts {
 		for at := 0; h != nil && at < len(h.marks) && q.counts[Elsewhere] > 0; at++ {
 			if e := h.entry(uint32(at) + 1); e.state == Elsewhere {
@@ -99,7 +110,7 @@ func (l *Logs) log(host string) *log {
 func (q *Queue) ActiveElsewhere(e Entry) bool {
 	return slices.ContainsFunc(q.logs.queues, func(other *Queue) bool {
 		h := other.hostAt(e.Host.log)
-		return other != q && h != nil && h.ctx.Err() == nil && h.entry(e.place).state == Active
+		return other != q && !other.stalled && h != nil && h.ctx.Err() == nil && h.entry(e.place).state == Active
 	})
 }
 
@@ -126,7 +137,8 @@ func (q *Queue) observe(u storage.URL, theirs State) {
 	case e.state == unread:
 		q.classify(h, u)
 	case e.state == Active || e.state.IsDone():
-	case theirs.IsDone():
+	case theirs.IsDone() && u.State != storage.StateSkipped && u.State != storage.StateQueued:
+		// Otherwise it made no request, under rules that may not be this crawl's.
 		q.Set(e, theirs)
 	case e.state == Elsewhere && theirs != Active:
 		q.Set(e, Waiting)

@@ -119,6 +119,7 @@ type Queue struct {
 	busyHosts int
 	// refills holds the hosts whose windows are half empty, and held those that are paused for long.
 	refills, held []*Host
+	stalled       bool
 	err           error
 }
 

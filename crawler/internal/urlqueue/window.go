@@ -89,7 +89,7 @@ func (q *Queue) NotePage(h *Host) {
 	q.addActive(h, -h.active)
 	h.withdraw()
 	for _, other := range q.logs.queues {
-		other.takeBack()
+		other.requeueElsewhere()
 	}
 }
 
