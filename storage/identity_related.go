@@ -7,13 +7,14 @@ import (
 )
 
 // relatedIdentities returns the identities that some entries could match, oldest
-// first. It decodes no others, so a poll hardly slows as its feed grows.
+// first. It decodes no others, which is most of the cost of a long feed.
 func (tx *Tx) relatedIdentities(feed FeedID, entries []match.Fingerprint) (related []*identity) {
 	relation := match.RelationTo(entries)
 	for widened := true; widened; {
 		related, widened = nil, false
+		isRelated := relation.Filter()
 		for key, value := range tx.within(identityBucket, feed.key()) {
-			if relation.Holds(peekFingerprint(value)) {
+			if isRelated(peekFingerprint(value)) {
 				known := unpack[identity](tx, identityBucket, key, value)
 				known.seq = numberAt(key, 1)
 				related = append(related, &known)

@@ -21,12 +21,22 @@ func RelationTo(entries []Fingerprint) *Relation {
 	return r
 }
 
-// Holds reports whether a known item is related.
-func (r *Relation) Holds(f Fingerprint, formerID uint64) bool {
-	if f.Date == 0 && r.undatedTitles.has(f.Title) || f.Date != 0 && r.dates.has(f.Date) {
+// Filter returns the test for one pass over the known items, which says whether an item is related.
+func (r *Relation) Filter() func(f Fingerprint, formerID uint64) bool {
+	// A link or a text alone matches nothing, and two items are enough to show that it is shared.
+	links, texts := map[uint64]int{}, map[uint64]int{}
+	isWanted := func(set *hashSet, counts map[uint64]int, hash uint64) bool {
+		if hash == 0 || !set.has(hash) || counts[hash] == 2 {
+			return false
+		}
+		counts[hash]++
 		return true
 	}
-	return r.ids.has(f.ID) || r.ids.has(formerID) || f.Link != 0 && r.links.has(f.Link) || f.Text != 0 && r.texts.has(f.Text)
+	return func(f Fingerprint, formerID uint64) bool {
+		byLink, byText := isWanted(&r.links, links, f.Link), isWanted(&r.texts, texts, f.Text)
+		byDate := f.Date == 0 && r.undatedTitles.has(f.Title) || f.Date != 0 && r.dates.has(f.Date)
+		return byLink || byText || byDate || r.ids.has(f.ID) || r.ids.has(formerID)
+	}
 }
 
 // Widen also relates the items that have the text of a related one, since that
