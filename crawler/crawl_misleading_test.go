@@ -190,7 +190,10 @@ func TestATrapIsCutAndStaysCut(t *testing.T) {
 		t.Fatalf("%s after %d requests, having cut %v", summary.Ending, requests, summary.Traps)
 	}
 	var cut []storage.URL
-	for u := range r.db.URLs(t.Context(), storage.URLQuery{Reason: filters.Trap}) {
+	for u, err := range r.db.URLs(t.Context(), storage.URLQuery{Reason: filters.Trap}) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		cut = append(cut, u)
 	}
 	if len(cut) != summary.Traps[0].Links || !strings.Contains(cut[0].Detail, "in a row of the shape a.test/shop?*=*&*=* had nothing new") {

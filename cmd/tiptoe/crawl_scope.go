@@ -27,12 +27,12 @@ func describeScope(url string, seed storage.Seed) string {
 	target, _, _ := strings.Cut(filters.RequestTarget(url), "?")
 	folder, name := path.Split(target)
 	var scope, hint string
-	switch {
-	case seed.Scope == filters.Anywhere:
+	switch seed.Scope {
+	case filters.Anywhere:
 		scope = "every site that links lead to, from " + url
-	case seed.Scope == filters.SameDomain:
+	case filters.SameDomain:
 		scope = "every host in the domain of " + origin + "/"
-	case seed.Scope == filters.SameHost:
+	case filters.SameHost:
 		scope = "the whole site " + origin + "/"
 	default:
 		if scope = "the pages under " + origin + folder; folder == "/" {

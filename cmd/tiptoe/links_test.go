@@ -77,8 +77,8 @@ func TestCheckLinksAsksOnceAndOnlyWhereItMay(t *testing.T) {
 	wantEqual(t, "pages", len(rows[report.Page](l, "pages")), 1)
 }
 
-func titledFeed(title string, items ...testweb.Item) http.HandlerFunc {
-	return testweb.Body("application/rss+xml", testweb.RSS("<title>"+title+"</title>", append(items, testweb.Post(title))...))
+func titledFeed(title string) http.HandlerFunc {
+	return testweb.Body("application/rss+xml", testweb.RSS("<title>"+title+"</title>", testweb.Post(title)))
 }
 
 func TestFindFeedsSamplesRanksAndResumes(t *testing.T) {
@@ -145,7 +145,7 @@ func TestSuggestedSitesAreThoseThatMostSubscriptionsLinkTo(t *testing.T) {
 	}
 	var got [][]any
 	for _, site := range rows[report.Site](l, "feeds", "--suggested") {
-		got = append(got, []any{*site.Feed.Site, site.LinkedFrom, *site.Articles})
+		got = append(got, []any{*site.Site, site.LinkedFrom, *site.Articles})
 	}
 	wantEqual(t, "suggested", got, [][]any{{"https://www.both.example/", 2, 2}, {"https://footer.example/", 1, 3}})
 }

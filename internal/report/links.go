@@ -38,6 +38,6 @@ type Site struct {
 // OfSite returns the record of a site that the user does not follow.
 func OfSite(e directory.Entry) Site {
 	record := Site{OfFeed(e.Feed), e.LinkedFrom, List(e.LinkedBy), Null(e.Articles), Time(e.Newest)}
-	record.URL, record.Feed.Site = cmp.Or(e.Feed.URL, e.Home), &e.Home
+	record.URL, record.Site = cmp.Or(e.Feed.URL, e.Home), &e.Home
 	return record
 }

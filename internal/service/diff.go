@@ -26,7 +26,7 @@ type TwoVersions struct {
 }
 
 func (q Versions) get(ctx context.Context, s *Service) (TwoVersions, error) {
-	shown, err := Show{URL: q.URL}.get(ctx, s)
+	shown, err := Show(q).get(ctx, s)
 	if err != nil {
 		return TwoVersions{}, err
 	}

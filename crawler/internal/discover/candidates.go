@@ -59,7 +59,7 @@ func candidatesOf(start run.Answer, guess bool) (candidates []candidate) {
 	candidates = candidates[:min(len(candidates), maxCandidates)]
 	if guess && !sure { // The feed at a platform's root is never the page's.
 		const maxGuesses = 10
-		guesses := append(known, guessesFor(start.URL)...)
+		guesses := slices.Concat(known, guessesFor(start.URL))
 		for _, url := range guesses[:min(len(guesses), maxGuesses)] {
 			candidates = append(candidates, candidate{url: url, via: ViaGuess})
 		}

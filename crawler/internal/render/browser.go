@@ -158,7 +158,7 @@ func (p *process) newTab() (context.Context, func(), error) {
 		ctx, cancel := context.WithTimeout(p.ctx, startTimeout)
 		defer cancel()
 		// If this fails, the browser has gone, and the tab with it.
-		_, _ = cdp.Call(ctx, browser, target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: profile.BrowserContextID})
+		_, _ = cdp.Call(ctx, browser, target.DisposeBrowserContext, target.DisposeBrowserContextParams(profile))
 	}
 	// A window, with its toolbars, would cost more than most pages do.
 	params := target.CreateTargetParams{URL: "about:blank", BrowserContextID: profile.BrowserContextID, Hidden: new(true), Background: new(true)}

@@ -53,7 +53,7 @@ func (s *site) importOPML(w http.ResponseWriter, r *request.Request) error {
 func (s *site) importFile(r *request.Request) (*importResult, error) {
 	file, header, err := r.FormFile("file")
 	if err != nil {
-		return &importResult{Fault: "Parameter \"file\" is required: choose an OPML, CSV or text file."}, nil //nolint:nilerr // The page says it.
+		return &importResult{Fault: "Parameter \"file\" is required: choose an OPML, CSV or text file."}, nil
 	}
 	defer file.Close()
 	data, err := io.ReadAll(file)

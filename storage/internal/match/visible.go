@@ -95,9 +95,10 @@ func skipElement(tokens *html.Tokenizer, element string) {
 		if name, _ := tokens.TagName(); string(name) != element {
 			continue
 		}
-		if kind == html.StartTagToken {
+		switch kind {
+		case html.StartTagToken:
 			depth++
-		} else if kind == html.EndTagToken {
+		case html.EndTagToken:
 			depth--
 		}
 	}
