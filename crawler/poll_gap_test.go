@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tiptoe/tiptoe/filters"
 	web "github.com/tiptoe/tiptoe/internal/testweb"
 	"github.com/tiptoe/tiptoe/storage"
 )
@@ -77,6 +78,19 @@ func TestAGapIsClosedOnceItsPageWorksAgain(t *testing.T) {
 	wantEqual(t, "the next", r.force(), "ok 2")
 	wantEqual(t, "and the one after", r.force(), "ok 0")
 	r.wantDetail(feedURL, "")
+}
+
+func TestAnEmptyDocumentDoesNotEraseAGap(t *testing.T) {
+	r := newRig(t)
+	site := r.site("a", pagedFeed(3))
+	r.force(feedURL)
+	site.Set(pagedFeed(11))
+	site.Set(web.Routes{"/page3": web.Status(503)})
+	wantEqual(t, "the poll", r.force(), "ok 6")
+	site.Set(web.Routes{filters.RequestTarget(feedURL): web.Feed()})
+	wantEqual(t, "while the feed is empty", r.force(), "empty 0")
+	site.Set(pagedFeed(11))
+	wantEqual(t, "once it is back", r.force(), "ok 2")
 }
 
 func TestAGapWithNoOlderPagesIsReported(t *testing.T) {
