@@ -25,11 +25,12 @@ func (r Revisit) Overdue(fetched time.Time) bool {
 }
 
 func (r Revisit) isLastRunBefore(fetched time.Time, wait time.Duration) bool {
-	// Runs start a little late, so a wait of one run must not come to two.
 	if wait = min(wait, MaxRevisitRuns*r.Every); wait < r.Every*3/2 || fetched.After(r.Now.Add(r.Every)) {
 		return true
 	}
-	return r.Now.Add(r.Every).After(fetched.Add(wait))
+	// A wait is near a whole or a half number of runs. The line is drawn between those,
+	// so that a run that starts a little early or late makes the same choice.
+	return r.Now.Add(r.Every * 3 / 4).After(fetched.Add(wait))
 }
 
 // A LastModRecord counts how the dates in a site's sitemaps have proved lately.

@@ -38,6 +38,22 @@ func TestRevisit(t *testing.T) {
 	}
 }
 
+func TestALateRunMakesTheSameChoice(t *testing.T) {
+	const day = 24 * time.Hour
+	fetched := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	for same := range time.Duration(20) {
+		for runs := time.Duration(1); runs <= MaxRevisitRuns; runs++ {
+			now, since := fetched.Add(runs*day), fetched.Add(-same*day)
+			onTime := Revisit{day, now}.Due(fetched, since)
+			for _, late := range []time.Duration{-time.Hour, -time.Second, time.Second, time.Hour} {
+				if got := (Revisit{day, now.Add(late)}).Due(fetched, since.Add(late)); got != onTime {
+					t.Errorf("the same for %d days, %d runs later, %v late: due is %v", same, runs, late, got)
+				}
+			}
+		}
+	}
+}
+
 func TestLastModRecord(t *testing.T) {
 	var r LastModRecord
 	add := func(count int, claimed, changed, wantTrust bool) {
