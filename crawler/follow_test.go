@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	web "github.com/tiptoe/tiptoe/internal/testweb"
 	"github.com/tiptoe/tiptoe/storage"
@@ -116,6 +117,63 @@ func TestAListBurstIsCaughtUp(t *testing.T) {
 	})
 	wantEqual(t, "poll", r.force(), "ok 5")
 	wantEqual(t, "requests past the known entries", len(site.Hits("/news/?page=3")), 0)
+}
+
+func TestAListsGapOutlastsA304(t *testing.T) {
+	r := newRig(t)
+	site := r.site("a", web.Routes{"/news/": mainPage("News", cards("card", "news", 3, 2, 1))})
+	r.add(AddOptions{}, "http://a.test/news/")
+	site.Set(web.Routes{
+		"/news/":        web.Cached(`"2"`, mainPage("News", cards("card", "news", 8, 7, 6)+`<a href="?page=2">Older</a>`)),
+		"/news/?page=2": web.Status(http.StatusServiceUnavailable),
+	})
+	wantEqual(t, "while the older page is down", r.force(), "ok 3")
+	site.Set(web.Routes{"/news/?page=2": mainPage("News", cards("card", "news", 5, 4, 3))})
+	wantEqual(t, "once it works", r.force(), "ok 2")
+}
+
+func TestAnotherSelectorReadsNoHistory(t *testing.T) {
+	r := newRig(t)
+	site := r.site("a", web.Routes{
+		"/news/":        mainPage("News", cards("card", "news", 9, 8)+cards("job", "jobs", 7, 6)+`<a href="?page=2">Older</a>`),
+		"/news/?page=2": mainPage("News", cards("job", "jobs", 5, 4)),
+	})
+	r.follow("http://a.test/news/", storage.FollowList, ".card")
+	r.follow("http://a.test/news/", storage.FollowList, ".job")
+	wantEqual(t, "items", r.items(), "a/jobs/6 a/jobs/7 a/news/8 a/news/9")
+	wantEqual(t, "requests for the older page", len(site.Hits("/news/?page=2")), 0)
+}
+
+func TestAListInANewLookIsKnownAfterPruning(t *testing.T) {
+	r := newRig(t)
+	site := r.site("a", web.Routes{"/news/": mainPage("News", cards("card", "news", 3, 2, 1))})
+	r.add(AddOptions{}, "http://a.test/news/")
+	_, err := r.db.Prune(t.Context(), time.Now().Add(time.Hour))
+	wantEqual(t, "the error", err, nil)
+	site.Set(web.Routes{"/news/": mainPage("News", cards("story", "news", 4, 3, 2))})
+	wantEqual(t, "the poll", r.force(), "ok 1")
+}
+
+func TestAPageMayLeadToAHostOfItsOwn(t *testing.T) {
+	r := newRig(t)
+	r.site("a", web.Routes{"/news": web.Redirect(http.StatusFound, "http://news.a.test/"), "/status": web.Redirect(http.StatusFound, "http://b.test/")})
+	r.site("news.a", web.Routes{"/": mainPage("News", cards("card", "story", 3, 2, 1))})
+	r.site("b", web.Routes{"/": mainPage("Status", "<p>All is well.</p>")})
+	r.add(AddOptions{}, "http://a.test/news")
+	r.follow("http://a.test/status", storage.FollowChanges, "")
+	wantEqual(t, "items", r.items(), "news.a/story/1 news.a/story/2 news.a/story/3")
+	wantEqual(t, "the poll", r.force(), "ok 0, ok 0")
+}
+
+func TestASitemapDoesNotStandInForOnePageOfAFolder(t *testing.T) {
+	for page, want := range map[string]string{"/news.html": "list", "/?section=news": "list", "/index.php?id=7": "list", "/index.html": "sitemap"} {
+		t.Run(page, func(t *testing.T) {
+			r := newRig(t)
+			r.site("a", web.Routes{page: mainPage("News", cards("card", "news", 3, 2, 1)), "/sitemap.xml": sitemapOf(home + "jobs"), "/jobs": web.Page()})
+			r.add(AddOptions{}, "http://a.test"+page)
+			wantEqual(t, "the format", r.feed("http://a.test"+page).Format, want)
+		})
+	}
 }
 
 func TestAPageIsFollowedBesideItsFeed(t *testing.T) {

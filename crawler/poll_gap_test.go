@@ -104,7 +104,8 @@ func TestAGapWithNoOlderPagesIsReported(t *testing.T) {
 		{[]int{5, 4, 3}, "", 24 * time.Hour},
 		{[]int{6, 5, 4, 1}, "", 24 * time.Hour}, // A post that was backdated.
 		{[]int{20, 19, 18}, "may have been missed", time.Hour},
-		{[]int{4, 30, 29, 28}, "may have been missed", time.Hour}, // An old post is pinned.
+		{[]int{4, 30, 29, 28}, "may have been missed", time.Hour},    // An old post is pinned.
+		{[]int{4, 5, 40, 39, 38}, "may have been missed", time.Hour}, // Two are.
 	} {
 		site.Set(web.Routes{"/feed": titled("", posts(step.numbers...))})
 		r.force(feedURL)
@@ -122,4 +123,14 @@ func TestACrawlOfAFeedHidesNoGap(t *testing.T) {
 	r.crawl(CrawlOptions{}, feedURL)
 	r.force(feedURL)
 	wantEqual(t, "items", r.items(), "1 2 3 4 5 6 7 8")
+}
+
+func TestACrawlOfAFeedWithAPinnedPostHidesNoGap(t *testing.T) {
+	r := newRig(t)
+	site := r.site("a", web.Routes{"/feed": titled("", posts(3, 2, 1))})
+	r.force(feedURL)
+	site.Set(web.Routes{"/feed": web.Body("text/xml", web.RSS(`<atom:link rel="next" href="/more"/>`, posts(1, 6, 5)...)), "/more": titled("", posts(4, 3))})
+	r.crawl(CrawlOptions{}, feedURL)
+	r.force(feedURL)
+	wantEqual(t, "items", r.items(), "1 2 3 4 5 6")
 }

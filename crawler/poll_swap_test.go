@@ -109,6 +109,7 @@ func TestAPageGivesItsOwnFeed(t *testing.T) {
 		{"/tag/cider.html", "/feeds/cider.atom.xml", rss("", "1"), "a/feeds/cider.atom.xml"},
 		{"/?cat=3", "/?feed=rss2&cat=3", rss("", "1"), "a/?feed=rss2&cat=3"},
 		{"/post/", "/post/feed/", comments, "a/feed"},
+		{"/changes/", "/changes/feed/", web.Feed(web.Item{GUID: "v2", Link: home + "changes/#v2"}), "a/changes/feed/"},
 		{"/down/", "/down/feed/", web.Status(503), "a/down/"},
 	} {
 		t.Run(c.page, func(t *testing.T) {
@@ -123,24 +124,35 @@ func TestAPageGivesItsOwnFeed(t *testing.T) {
 }
 
 func TestAMistypedPasswordDoesNotReplaceOneThatWorks(t *testing.T) {
-	r := newRig(t)
-	behind := func(want string) web.Routes {
-		return web.Routes{"/feed": func(w http.ResponseWriter, request *http.Request) {
-			if _, password, _ := request.BasicAuth(); password != want {
-				w.WriteHeader(http.StatusUnauthorized)
-				return
+	for name, c := range map[string]struct {
+		refusal http.HandlerFunc
+		want    string
+	}{
+		"401":          {web.Status(http.StatusUnauthorized), "failed http-status 0"},
+		"404":          {web.Status(http.StatusNotFound), "failed http-status 0"},
+		"a login form": {web.Page(), "failed not-a-feed 0"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			behind := func(want string) web.Routes {
+				return web.Routes{"/feed": func(w http.ResponseWriter, request *http.Request) {
+					if _, password, _ := request.BasicAuth(); password != want {
+						c.refusal(w, request)
+						return
+					}
+					rss("", "1")(w, request)
+				}}
 			}
-			rss("", "1")(w, request)
-		}}
+			site := r.site("a", behind("right"))
+			r.add(AddOptions{}, "http://me:right@a.test/feed")
+			var result string
+			r.add(AddOptions{OnFeed: func(got PollResult) { result = brief(got) }}, "http://me:rihgt@a.test/feed")
+			wantEqual(t, "the add", result, c.want)
+			wantEqual(t, "a poll", r.force(), "ok 0")
+			site.Set(behind("new"))
+			r.add(AddOptions{NoFetch: true}, "http://me:new@a.test/feed")
+			wantEqual(t, "with a new password", r.force(), "ok 0")
+			wantEqual(t, "the login", r.feed(feedURL).Login, "me:new")
+		})
 	}
-	site := r.site("a", behind("right"))
-	r.add(AddOptions{}, "http://me:right@a.test/feed")
-	var result string
-	r.add(AddOptions{OnFeed: func(got PollResult) { result = brief(got) }}, "http://me:rihgt@a.test/feed")
-	wantEqual(t, "the add", result, "failed http-status 0")
-	wantEqual(t, "a poll", r.force(), "ok 0")
-	site.Set(behind("new"))
-	r.add(AddOptions{NoFetch: true}, "http://me:new@a.test/feed")
-	wantEqual(t, "with a new password", r.force(), "ok 0")
-	wantEqual(t, "the login", r.feed(feedURL).Login, "me:new")
 }

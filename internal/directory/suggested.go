@@ -74,7 +74,7 @@ func linkedSites(item storage.Item) map[string]string {
 		}
 	}
 	add(item.Link)
-	for _, markup := range []string{item.Content, item.Summary} {
+	for _, markup := range []string{item.Content, item.Summary, item.Article.HTML} {
 		tokens := html.NewTokenizer(strings.NewReader(markup))
 		for tokens.Next() != html.ErrorToken {
 			if address, ok := readLink(tokens); ok {

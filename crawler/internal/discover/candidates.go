@@ -93,6 +93,14 @@ func Folder(address string) string {
 	return strings.TrimSuffix(file, "/") + "/"
 }
 
+// IsFolder reports whether an address stands for its whole folder, and not for
+// one page in it, as /news.html and /?id=7 do.
+func IsFolder(address string) bool {
+	target := filters.RequestTarget(address)
+	name, isFile := strings.CutPrefix(strings.ToLower(target), strings.ToLower(Folder(address)))
+	return !strings.Contains(target, "?") && (!isFile || name == "" || strings.HasPrefix(name, "index.") || strings.HasPrefix(name, "default."))
+}
+
 // isOwnFeed reports whether a feed's address repeats what sets a page apart on its
 // site: its folder, its name, or its query.
 func isOwnFeed(pageURL, feedURL string) bool {
@@ -119,11 +127,12 @@ func isOwnFeed(pageURL, feedURL string) bool {
 
 // holdsComments reports whether a feed that seemed to be a page's own is that of
 // its comments, in a language whose word for them is not known. Such a feed is
-// empty, or leads only back to the page.
+// empty, or leads only to places on the page such as #comment-12.
 func holdsComments(a run.Answer, pageURL string) bool {
 	for _, entry := range a.Feed.Entries {
 		link, _ := filters.Clean(entry.Link)
-		if !strings.Contains(entry.Link, "#") || !strings.HasPrefix(link, pageURL) {
+		_, place, _ := strings.Cut(strings.ToLower(entry.Link), "#")
+		if !strings.Contains(place, "comment") || !strings.HasPrefix(link, pageURL) {
 			return false
 		}
 	}

@@ -25,7 +25,7 @@ func (s feedSource) Fetch(ctx context.Context, feed storage.Feed) (update, error
 	task := run.Task(feed.URL, fetch.ToFindFeeds, filters.Feed)
 	task.IgnoreRobots, task.FailedBefore = feed.IgnoreRobots, feed.Polling.Failures > 0
 	task.KeepBody = feed.Format == "" // It may prove to be a list page.
-	if !s.refetch && !s.backfill && feed.Polling.Unread.Polls == 0 {
+	if s.sendsValidators(feed) {
 		AskIfChanged(&task.Request, feed.Polling, s.env.Rules.Settings.Strict)
 		if modified, err := http.ParseTime(task.LastModified); err == nil && modified.After(s.env.Now().Add(maxClockSkew)) {
 			task.LastModified = ""

@@ -29,13 +29,18 @@ func newestEntriesFirst(entries []storage.Entry) (_ []storage.Entry, dated bool)
 	return slices.SortedStableFunc(slices.Values(entries), func(a, b storage.Entry) int { return dateOf(b).Compare(dateOf(a)) }), true
 }
 
-// withoutPinned leaves out a first entry that is older than all the rest, in a
-// feed that is otherwise newest first.
-func withoutPinned(entries []storage.Entry) []storage.Entry {
-	if n := len(entries); n > 2 && dateOf(entries[0]).Before(dateOf(entries[n-1])) && dateOf(entries[n-1]).Before(dateOf(entries[1])) {
-		return entries[1:]
+// countPinned counts the first entries that are older than the last, in a feed
+// that is otherwise newest first.
+func countPinned(entries []storage.Entry) int {
+	if len(entries) == 0 {
+		return 0
 	}
-	return entries
+	last := dateOf(entries[len(entries)-1])
+	count := slices.IndexFunc(entries, func(entry storage.Entry) bool { return !dateOf(entry).Before(last) })
+	if dateOf(entries[count]).After(last) {
+		return count
+	}
+	return 0
 }
 
 // A pageCheck says how one page of a feed stands to the items from before a gap.
@@ -71,14 +76,15 @@ func (s feedSource) checkPage(id storage.FeedID, gap storage.Unread, entries []s
 // the feed's first page holds. It reads until it meets what the feed had before.
 func (s feedSource) closeGap(ctx context.Context, f storage.Feed, first run.Answer) (history archive, err error) {
 	gap := f.Polling.Unread
-	hadItems := f.Format != "" && f.Format != sitemapFormat && !f.LastSuccess.IsZero() && (f.Items > 0 || f.Polling.Entries > 0)
+	// A feed may be empty for a while. A list with no entries is one that the user has just chosen.
+	hadItems := f.Format != "" && f.Format != sitemapFormat && !f.LastSuccess.IsZero() && (f.Polling.Entries > 0 || f.Items > 0 && f.Follow.Mode == "")
 	if !hadItems || len(first.Feed.Entries) == 0 {
 		return archive{unread: gap}, nil
 	}
 	if gap.Polls == 0 {
 		gap.Newest = f.Polling.Newest
 	}
-	check, err := s.checkPage(f.ID, gap, withoutPinned(first.Feed.Entries))
+	check, err := s.checkPage(f.ID, gap, first.Feed.Entries[countPinned(first.Feed.Entries):])
 	if err != nil || check.meets || check.passes {
 		return history, err
 	}

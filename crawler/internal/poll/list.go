@@ -32,9 +32,12 @@ func (s listSource) Fetch(ctx context.Context, f storage.Feed) (update, error) {
 			return update{}, err
 		}
 		// Only the user may choose another list. The same entries in a new look are the same list.
-		if found.Feed != nil && (s.adding || s.knowsMost(f, found.Feed.Entries)) {
+		if same := found.Feed != nil && s.knowsMost(f, found.Feed.Entries); same || found.Feed != nil && s.adding {
 			a, follow = found, another
 			a.Detail = "the page has changed, and its list is now " + follow.Select
+			if !same {
+				f.Polling.Entries = 0 // Its older pages are history, and no gap.
+			}
 		}
 	}
 	return s.updateFrom(ctx, f, a, follow)
@@ -101,16 +104,14 @@ func (s listSource) updateFrom(ctx context.Context, polled storage.Feed, a run.A
 	return u, err
 }
 
-// knowsMost reports whether a feed has at least half of the entries as items.
+// knowsMost reports whether a feed has had at least half of the entries.
 func (s listSource) knowsMost(f storage.Feed, entries []storage.Entry) bool {
-	known := 0
+	var links []string
 	for _, entry := range entries {
-		items, _ := s.env.DB.ItemsAt(entry.Link) // After an error, the poll fails as it would have.
-		if slices.ContainsFunc(items, func(item storage.Item) bool { return item.FeedID == f.ID }) {
-			known++
-		}
+		links = append(links, entry.Link)
 	}
-	return 2*known >= len(entries)
+	had, _ := s.env.DB.KnownLinks(f.ID, links) // After an error, the poll fails as it would have.
+	return 2*len(slices.DeleteFunc(had, func(known bool) bool { return !known })) >= len(entries)
 }
 
 // getOlder fetches an older page of a feed, or of a list.

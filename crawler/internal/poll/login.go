@@ -5,7 +5,6 @@ import (
 	"net/http"
 
 	"github.com/tiptoe/tiptoe/crawler/internal/run"
-	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -23,12 +22,14 @@ func (s settings) fetch(ctx context.Context, feed storage.Feed) (update, error) 
 	if err != nil {
 		return u, err
 	}
-	status := 0
-	if u.failure.Result != nil {
-		if status = u.failure.Status; status != http.StatusUnauthorized && status != http.StatusForbidden {
+	refusal := u.failure
+	if refusal.Result != nil {
+		denied := refusal.Status == http.StatusUnauthorized || refusal.Status == http.StatusForbidden
+		if refusal.Transient() && !denied {
 			return u, nil // The next poll tries it again.
 		}
-		if u, err = s.sourceOf(feed).Fetch(ctx, feed); err != nil {
+		// A 404 or a form to sign in is a refusal too, if the stored login works.
+		if u, err = s.sourceOf(feed).Fetch(ctx, feed); err != nil || u.failure.Result != nil && !denied {
 			return u, err
 		}
 	}
@@ -37,14 +38,15 @@ func (s settings) fetch(ctx context.Context, feed storage.Feed) (update, error) 
 		if f.OfferedLogin == offered {
 			f.OfferedLogin = storage.OfferedLogin{}
 		}
-		if status == 0 {
+		if refusal.Result == nil {
 			f.Given, f.Login = offered.Given, offered.Login
 			return apply(tx, f)
 		}
 		result := apply(tx, f)
 		result.Feed.Detail = joinNotes("the server refused the new password, so the stored one is kept", result.Feed.Detail)
-		if tx.PutFeed(result.Feed); s.adding { // The feed works, but the command has failed.
-			result.Feed.Status, result.Feed.Reason, result.Feed.HTTPStatus = storage.PollFailed, filters.HTTPStatus, status
+		tx.PutFeed(result.Feed)
+		if s.adding { // The feed works, but the command has failed.
+			result.Feed.Status, result.Feed.Reason, result.Feed.HTTPStatus = storage.PollFailed, refusal.Reason, refusal.Status
 		}
 		return result
 	}

@@ -16,11 +16,11 @@ import (
 func (s settings) getPage(ctx context.Context, f storage.Feed) (run.Answer, error) {
 	task := run.Task(f.URL, fetch.ToFindFeeds, "")
 	task.KeepBody, task.IgnoreRobots, task.FailedBefore = true, f.IgnoreRobots, f.Polling.Failures > 0
-	if !s.refetch && !s.backfill {
+	if s.sendsValidators(f) {
 		task.ETag, task.LastModified = f.Polling.ETag, f.Polling.LastModified
 	}
 	a, err := s.env.Get(ctx, task, run.AddressOf(f))
-	if err == nil && f.Format != "" && a.Page != nil && ledHome(f.URL, a.URL) {
+	if err == nil && f.Format != "" && a.Page != nil && a.URL != f.Site && ledHome(f.URL, a.URL) {
 		a = refuse(a, "the page now redirects to the home page, %s", a.URL)
 	}
 	return a, err
@@ -37,7 +37,7 @@ func (s settings) newHome(f storage.Feed, a run.Answer) string {
 // ledHome reports whether a deep address led to a home page, as dead ones often do.
 func ledHome(asked, final string) bool {
 	path, _, _ := strings.Cut(filters.RequestTarget(asked), "?")
-	return filters.RequestTarget(final) == "/" && path != "/" && !strings.HasPrefix(path, "/index.")
+	return isHomePage(final) && path != "/" && !strings.HasPrefix(path, "/index.") && !isSubdomain(final, asked)
 }
 
 // readPage parses the page in an answer, and returns what read makes of it. Any

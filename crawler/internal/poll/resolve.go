@@ -65,13 +65,17 @@ func (s feedSource) leadsElsewhere(feed storage.Feed, a run.Answer) bool {
 	}
 	// Someone who types one address, such as a short link, sees what comes of it.
 	typed := s.adding && !feed.Imported
-	toSubdomain := strings.HasSuffix(siteName(a.URL), "."+siteName(feed.URL))
-	return !typed && !toSubdomain && isHomePage(a.URL) && discover.Folder(feed.URL) != "/"
+	return !typed && !isSubdomain(a.URL, feed.URL) && isHomePage(a.URL) && discover.Folder(feed.URL) != "/"
 }
 
 func isHomePage(address string) bool { return address != "" && filters.RequestTarget(address) == "/" }
 
 func siteName(address string) string { return strings.TrimPrefix(filters.Host(address), "www.") }
+
+// isSubdomain reports whether an address is on a host under a site's, as a blog that got a host of its own is.
+func isSubdomain(address, site string) bool {
+	return strings.HasSuffix(siteName(address), "."+siteName(site))
+}
 
 // otherFeeds names the feeds that a page declares beside the chosen one.
 func otherFeeds(start run.Answer, chosen discover.Found) string {

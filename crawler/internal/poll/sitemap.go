@@ -35,6 +35,9 @@ type siteListing struct {
 
 // follow starts to follow a site through its sitemaps, and reports whether it has any.
 func (s sitemapSource) follow(ctx context.Context, f storage.Feed, home run.Answer) (update, bool, error) {
+	if !discover.IsFolder(f.URL) && !discover.IsFolder(home.URL) {
+		return update{}, false, nil // No pages are under it.
+	}
 	origin := filters.Origin(home.URL)
 	if f.Site = home.URL; home.Page != nil {
 		f.Title = home.Page.Title

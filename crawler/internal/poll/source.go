@@ -48,6 +48,11 @@ func (s settings) sourceOf(feed storage.Feed) Source {
 	return feedSource{s}
 }
 
+// sendsValidators reports whether a 304 would do. It would not lead to a feed's older pages.
+func (s settings) sendsValidators(feed storage.Feed) bool {
+	return !s.refetch && !s.backfill && feed.Polling.Unread.Polls == 0
+}
+
 // withoutItems returns the update for an answer that brought no items: a failure, or a 304.
 func (s settings) withoutItems(a run.Answer) update {
 	u := update{apply: func(tx *storage.Tx, feed storage.Feed) Result { return record(s.env, tx, feed, a, false) }}
