@@ -36,6 +36,8 @@ type Rule struct {
 	// LastRun is when it last marked items or tried a delivery, and LastError why that failed.
 	LastRun   time.Time `cbor:"14,keyasint,omitzero"`
 	LastError string    `cbor:"15,keyasint,omitempty"`
+	// LastFailed is the highest Number of a delivery that has failed.
+	LastFailed uint64 `cbor:"16,keyasint,omitempty"`
 }
 
 // A Webhook is where a rule sends items. Its URL and Secret must not be shown.

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -147,6 +148,19 @@ func TestARefusedBodyHoldsBackNoOther(t *testing.T) {
 	wantEqual(t, "posts and pending items", []int{len(hook.received()), int(rule.Pending)}, []int{2, 1})
 	wantText(t, l.run("rules", "remove", "chat").stderr, "1 item")
 	l.run("db", "verify")
+}
+
+func TestManyRefusedBodiesHoldBackNoOther(t *testing.T) {
+	l, hook := newLab(t), newEndpoint(t, slices.Repeat([]int{400}, 31)...)
+	_, poll := fruitFeed(l)
+	l.run("rules", "add", "chat", "--webhook", hook.url, "--format", "slack")
+	titles := strings.Fields("a b c d e f g h i j k l m n o p q r s t pears")
+	poll(titles...)
+	wantEqual(t, "posts of the first poll", len(hook.received()), 20)
+	poll(titles...)
+	posts := hook.received()
+	wantEqual(t, "posts and pending items", []int{len(posts), int(rows[report.Rule](l, "rules")[0].Pending)}, []int{32, 20})
+	wantText(t, posts[len(posts)-1].body, "pears")
 }
 
 func TestBadRulesAreRefused(t *testing.T) {

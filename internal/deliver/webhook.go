@@ -28,7 +28,8 @@ const (
 	webhookTimeout = 10 * time.Second
 	// maxRateWait is the longest Retry-After that is waited for. Chat services ask for a second or two.
 	maxRateWait = 5 * time.Second
-	// maxRefused is how many deliveries an endpoint may refuse in one turn.
+	// Once an endpoint has refused this many bodies in one turn, the others that it
+	// refused before are passed over. After as many again, the turn ends.
 	maxRefused = 10
 )
 
@@ -95,38 +96,44 @@ func SendPending(ctx context.Context, outbox Outbox, rule storage.Rule) error {
 	defer client.CloseIdleConnections()
 
 	var result error
-	for after, refused := uint64(0), 0; refused < maxRefused; {
+	for after, refused := uint64(0), 0; refused < 2*maxRefused; {
 		d, err := outbox.NextDelivery(rule.ID, after)
 		if errors.Is(err, storage.ErrNotFound) {
 			break
 		} else if err != nil {
 			return err
 		}
-		failure, cause := postPatiently(ctx, client, rule.Webhook, d), ""
+		after = d.Number
+		failure, cause := postWithRetry(ctx, client, rule.Webhook, d), ""
 		if failure != nil && ctx.Err() != nil {
 			return ctx.Err()
 		} else if failure != nil {
 			result, cause = failure, failure.Cause
-			refused++
 		}
 		if err := outbox.RecordDelivery(rule, d.Number, cause); err != nil {
 			return err
 		}
-		// A body that the endpoint will never take must not hold back the later ones.
-		if failure != nil && !failure.blamesBody() {
+		if failure == nil {
+			continue
+		}
+		if !failure.mayBeAboutBody() {
 			break
 		}
-		after = d.Number
+		// Bodies that the endpoint will never take must not hold back the later ones.
+		refused++
+		if refused == maxRefused && rule.LastFailed > after {
+			after = rule.LastFailed - 1
+		}
 	}
 	return result
 }
 
-func (e *WebhookError) blamesBody() bool {
+func (e *WebhookError) mayBeAboutBody() bool {
 	return e.status == http.StatusBadRequest || e.status == http.StatusRequestEntityTooLarge || e.status == http.StatusUnprocessableEntity
 }
 
-// postPatiently tries once more after a short rate limit.
-func postPatiently(ctx context.Context, client *http.Client, hook storage.Webhook, d storage.Delivery) *WebhookError {
+// postWithRetry tries once more after a short rate limit.
+func postWithRetry(ctx context.Context, client *http.Client, hook storage.Webhook, d storage.Delivery) *WebhookError {
 	failure := post(ctx, client, hook, d)
 	if failure == nil || failure.status != http.StatusTooManyRequests || failure.retryAfter == 0 || failure.retryAfter > maxRateWait {
 		return failure

@@ -86,7 +86,7 @@ func TestAShortRateLimitIsWaitedFor(t *testing.T) {
 		w.WriteHeader(<-answers)
 	}))
 	defer server.Close()
-	if failure := postPatiently(t.Context(), server.Client(), storage.Webhook{URL: server.URL}, storage.Delivery{}); failure != nil || len(answers) > 0 {
+	if failure := postWithRetry(t.Context(), server.Client(), storage.Webhook{URL: server.URL}, storage.Delivery{}); failure != nil || len(answers) > 0 {
 		t.Errorf("got %v", failure)
 	}
 }

@@ -128,6 +128,8 @@ func (c recordDelivery) apply(_ context.Context, s *Service) (None, error) {
 		}
 		if c.Failure == "" {
 			tx.DeleteDelivery(&rule, c.Number)
+		} else {
+			rule.LastFailed = max(rule.LastFailed, c.Number)
 		}
 		// A success says nothing of an earlier delivery that was refused.
 		if rule.LastRun = time.Now(); c.Failure != "" || rule.Pending == 0 {
