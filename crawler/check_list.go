@@ -12,8 +12,8 @@ import (
 	"github.com/tiptoe/tiptoe/storage"
 )
 
-// ListOptions say which list [Crawler.CheckList] reads.
-type ListOptions struct {
+// CheckListOptions say which list [Crawler.CheckList] reads.
+type CheckListOptions struct {
 	// URL is the page's address. For a File it may be empty, and relative links then lead to example.invalid.
 	URL string
 	// File, if set, is a saved copy of the page, which is read in place of a request.
@@ -26,7 +26,7 @@ type ListOptions struct {
 
 // CheckList is Check for a page that is to be followed as a feed. The report's
 // Entries are the items that its list gives. A real feed is reported as itself.
-func (c *Crawler) CheckList(ctx context.Context, options ListOptions) (report CheckReport, err error) {
+func (c *Crawler) CheckList(ctx context.Context, options CheckListOptions) (report CheckReport, err error) {
 	ctx, done := c.operation(ctx)
 	defer done()
 	follow := storage.Follow{Mode: storage.FollowList, Select: options.Select}

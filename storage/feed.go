@@ -119,8 +119,8 @@ func (f *Feed) OfferLogin(given, login string) {
 	}
 }
 
-// Unread marks a gap in a feed's items, whose older pages could not be read yet.
-type Unread struct {
+// A CatchUp marks a gap in a feed's items, whose older pages could not be read yet.
+type CatchUp struct {
 	// LastItem is the last Seq from before the gap, and Newest the feed's last date then.
 	LastItem uint64    `cbor:"1,keyasint,omitempty"`
 	Newest   time.Time `cbor:"2,keyasint,omitzero"`
@@ -186,8 +186,8 @@ type Polling struct {
 	SkipDays  uint8  `cbor:"21,keyasint,omitempty"`
 	Expired   bool   `cbor:"22,keyasint,omitempty"`
 	// MovedTo is a new address that the feed names, and that does not work yet.
-	MovedTo string `cbor:"23,keyasint,omitempty"`
-	Unread  Unread `cbor:"24,keyasint,omitzero"`
+	MovedTo string  `cbor:"23,keyasint,omitempty"`
+	CatchUp CatchUp `cbor:"24,keyasint,omitzero"`
 	// OfflineSince is when polls of the feed began to find the machine offline.
 	OfflineSince time.Time `cbor:"25,keyasint,omitzero"`
 }

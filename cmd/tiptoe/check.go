@@ -42,9 +42,9 @@ func (a *app) checkCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		var list *crawler.ListOptions
+		var list *crawler.CheckListOptions
 		if asFeed {
-			list = &crawler.ListOptions{Select: selection.Select}
+			list = &crawler.CheckListOptions{Select: selection.Select}
 		}
 		if err := checkSelection(selection); err != nil {
 			return err
@@ -70,7 +70,7 @@ func (a *app) checkCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) check(command *cobra.Command, c *crawler.Crawler, target, base string, list *crawler.ListOptions) (crawler.CheckReport, error) {
+func (a *app) check(command *cobra.Command, c *crawler.Crawler, target, base string, list *crawler.CheckListOptions) (crawler.CheckReport, error) {
 	if !isFile(target) {
 		if _, err := service.CleanAddress(target); err != nil {
 			return crawler.CheckReport{}, err

@@ -15,8 +15,8 @@ import (
 const (
 	// maxCrawls bounds the scheduled crawls that run at once.
 	maxCrawls = 16
-	// lookAgain bounds the wait between looks at the schedules, since a timer stands still while the machine sleeps.
-	lookAgain = time.Minute
+	// scheduleCheckEvery bounds the wait between looks at the schedules, since a timer stands still while the machine sleeps.
+	scheduleCheckEvery = time.Minute
 )
 
 // SchedulesChanged has the schedules of the crawls read again.
@@ -55,13 +55,13 @@ func (d *Daemon) crawlAsDue(ctx context.Context) error {
 
 // dueCrawls returns the schedules that are due, longest first, and the time until the next is.
 func (d *Daemon) dueCrawls(ctx context.Context, now time.Time) (due []storage.Schedule, wait time.Duration, _ error) {
-	wait = lookAgain
+	wait = scheduleCheckEvery
 	for schedule, err := range d.service.DB.Schedules(ctx) {
 		switch left := schedule.NextRun.Sub(now); {
 		case err != nil:
 			return nil, 0, err
 		case schedule.NextRun.IsZero():
-		case left <= 0, left > schedule.Every+lookAgain: // The second was planned under a wrong clock.
+		case left <= 0, left > schedule.Every+scheduleCheckEvery: // The second was planned under a wrong clock.
 			due = append(due, schedule)
 		default:
 			wait = min(wait, left)
@@ -80,7 +80,7 @@ func (d *Daemon) crawl(ctx context.Context, schedule storage.Schedule) {
 		d.config.Log.Note("Stopped the crawl of %s.", schedule.Seed)
 	case err != nil:
 		d.config.Log.Warn("the crawl of %s failed: %v", schedule.Seed, err)
-		sleep(ctx, lookAgain) // The run may still be due.
+		sleep(ctx, scheduleCheckEvery) // The run may still be due.
 	default:
 		d.config.Log.Note("Crawled %s: asked for %s.", schedule.Seed, console.Count(summary.Count(string(storage.StatePage)), "page"))
 	}

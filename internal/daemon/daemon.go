@@ -89,7 +89,7 @@ func (d *Daemon) ItemsChanged() {
 }
 
 // FeedsChanged has the schedule read the feeds again.
-func (d *Daemon) FeedsChanged() { d.schedule.lookNow() }
+func (d *Daemon) FeedsChanged() { d.schedule.wakeNow() }
 
 // BeginPoll leaves the first fetch of a subscription to the command that makes it.
 func (d *Daemon) BeginPoll(subscriptions []crawler.Subscription) (onFeed func(crawler.PollResult), end func(crawler.PollSummary)) {

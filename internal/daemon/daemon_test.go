@@ -155,7 +155,7 @@ func TestAnIdleDaemonWritesNothing(t *testing.T) {
 	hits := len(site.Hits())
 
 	start(t, config(), nil)
-	time.Sleep(3 * lookEvery) // Nothing is to happen, so there is nothing to wait for.
+	time.Sleep(3 * fileCheckEvery) // Nothing is to happen, so there is nothing to wait for.
 	after, err := os.ReadFile(db.Path())
 	must(t, err)
 	if !slices.Equal(before, after) || len(site.Hits()) != hits {

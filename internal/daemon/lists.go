@@ -20,7 +20,7 @@ import (
 const (
 	// Files are looked at, not watched: that also works through links, mounts
 	// and editors that replace the file.
-	lookEvery = 500 * time.Millisecond
+	fileCheckEvery = 500 * time.Millisecond
 	// A changed file is read once it has stood still for settling. One that has lost
 	// addresses or ends within a line may be half written, and must stand for longer.
 	settling        = 500 * time.Millisecond

@@ -61,7 +61,7 @@ func (d *Daemon) nextList(ctx context.Context, s *source) (lists.List, error) {
 	if s.url != "" && sleep(ctx, time.Until(s.readAt)) {
 		return d.download(ctx, s)
 	}
-	for sleep(ctx, lookEvery) {
+	for sleep(ctx, fileCheckEvery) {
 		if list, changed, err := s.rereadFile(time.Now()); changed || err != nil {
 			return list, err
 		}
@@ -116,6 +116,6 @@ func (d *Daemon) applyLists(ctx context.Context) error {
 		return err
 	}
 	d.config.Log.Note("Followed the list: %d added, %d edited, %d removed.", changes.added, changes.edited, changes.removed)
-	d.schedule.lookNow()
+	d.schedule.wakeNow()
 	return nil
 }

@@ -22,7 +22,7 @@ func (d *Daemon) pollAsDue(ctx context.Context) error {
 	polls.SetLimit(maxPolls)
 
 	var err error
-	for d.schedule.lookNow(); err == nil && d.schedule.await(ctx); {
+	for d.schedule.wakeNow(); err == nil && d.schedule.await(ctx); {
 		var feeds []storage.Feed
 		feeds, err = d.feeds(ctx)
 		if due := d.schedule.take(feeds, time.Now()); len(due) > 0 {

@@ -13,12 +13,12 @@ const (
 	// Timers stand still while a laptop sleeps, so the clock is read this often.
 	longestSleep = time.Minute
 	// A feed that is due again as soon as it was polled rests this long, and one
-	// that another poll had in hand, longer.
+	// that another poll was fetching, longer.
 	shortestRest = time.Second
 	busyRest     = 30 * time.Second
 )
 
-// A schedule knows which feeds are in hand, and when next to look for due ones.
+// A schedule knows which feeds are being polled, and when next to look for due ones.
 type schedule struct {
 	// grain gathers the feeds that fall due close together into one run.
 	grain   time.Duration
@@ -40,14 +40,15 @@ func newSchedule(minInterval time.Duration) *schedule {
 	}
 }
 
-// lookNow has the feeds read again, because they have changed.
-func (s *schedule) lookNow() {
+// wakeNow has the feeds read again, because they have changed.
+func (s *schedule) wakeNow() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.lookBy(time.Now())
+	s.wakeAt(time.Now())
 }
 
-func (s *schedule) lookBy(at time.Time) {
+// wakeAt brings the next reading of the feeds forward to a time. It never puts it off.
+func (s *schedule) wakeAt(at time.Time) {
 	if s.next.IsZero() || at.Before(s.next) {
 		s.next = at.Round(0) // By the wall clock, as feeds fall due.
 		s.changed.raise()
@@ -72,7 +73,7 @@ func (s *schedule) await(ctx context.Context) bool {
 	}
 }
 
-// take returns the feeds that are due and not in hand, and plans for the rest.
+// take returns the feeds that are due and not being polled, and plans for the rest.
 func (s *schedule) take(feeds []storage.Feed, now time.Time) (due []storage.FeedID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -99,7 +100,7 @@ func (s *schedule) dueAt(feed storage.Feed, now time.Time) time.Time {
 	return due
 }
 
-func (s *schedule) planFor(due time.Time) { s.lookBy(due.Truncate(s.grain).Add(s.grain)) }
+func (s *schedule) planFor(due time.Time) { s.wakeAt(due.Truncate(s.grain).Add(s.grain)) }
 
 // polled takes back a feed as its poll left it.
 func (s *schedule) polled(feed storage.Feed, now time.Time) {
@@ -129,6 +130,6 @@ func (s *schedule) reserve(addresses []string) (release func()) {
 	count(1)
 	return func() {
 		count(-1)
-		s.lookNow()
+		s.wakeNow()
 	}
 }

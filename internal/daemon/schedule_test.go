@@ -29,7 +29,7 @@ func TestScheduleSleepsUntilAFeedIsDue(t *testing.T) {
 			}
 		}
 		release := s.reserve([]string{"https://added.example/"})
-		s.lookNow()
+		s.wakeNow()
 		next(0, 1)
 		release()
 		next(0, 6)

@@ -220,7 +220,7 @@ func (j Discover) run(ctx context.Context, s *Service, emit func(crawler.Discove
 }
 
 // CheckList previews the items that following a page's list would give.
-type CheckList struct{ Options crawler.ListOptions }
+type CheckList struct{ Options crawler.CheckListOptions }
 
 func (j CheckList) run(ctx context.Context, s *Service, _ func(None)) (crawler.CheckReport, error) {
 	if s.Crawler == nil {

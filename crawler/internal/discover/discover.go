@@ -91,7 +91,8 @@ func From(ctx context.Context, env *run.Env, start run.Answer, from run.Address,
 		if err != nil {
 			return found, failure, err
 		}
-		if failedGuesses++; next.via != ViaGuess || !a.Transient() {
+		failedGuesses++
+		if next.via != ViaGuess || !a.Transient() {
 			failedGuesses = 0
 		}
 		repeat, feed := tried[a.URL], Found{a, next.via, next.url, task.IgnoreRobots}

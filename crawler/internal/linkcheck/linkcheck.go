@@ -78,7 +78,7 @@ type checker struct {
 func (c checker) dueTarget(link storage.Link) (u storage.URL, due bool, err error) {
 	checked := !link.CheckedAt.IsZero()
 	unfetched := checked || link.State == storage.StateSkipped || link.State == storage.StateRedirect
-	if trusted := checked && !link.Broken && !c.Refresh && time.Since(link.CheckedAt) < trustedFor; !unfetched || trusted || c.met[link.Key.To] {
+	if trusted := checked && !link.Broken && !c.Refresh && time.Since(link.CheckedAt).Abs() < trustedFor; !unfetched || trusted || c.met[link.Key.To] {
 		return u, false, nil
 	}
 	u, err = c.env.DB.URL(link.Key.To)

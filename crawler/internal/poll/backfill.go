@@ -20,13 +20,14 @@ const (
 // An archive is a feed's older pages, newest first.
 type archive struct {
 	pages [][]storage.Entry
+	size  int
 	// note says how the walk went.
 	note string
 	// complete says that the walk reached its aim, and mayRecover that a failure which may pass stopped it.
 	complete, mayRecover bool
-	// missed says that items may be missing, and unread is the gap that the next poll tries to close.
-	missed bool
-	unread storage.Unread
+	// missed says that items may be missing, and catchUp is the gap that the next poll tries to close.
+	missed  bool
+	catchUp storage.CatchUp
 }
 
 // backfillAll reads all of a feed's older pages.
@@ -43,7 +44,7 @@ func (s feedSource) backfillAll(ctx context.Context, feed storage.Feed, first ru
 // 5005) or, where it has none, as WordPress pages it. take picks from each page, and says
 // whether that is enough. If ctx ends, it returns what it has.
 func (s feedSource) readArchive(ctx context.Context, feed storage.Feed, first run.Answer, maxPages int, take func([]storage.Entry) ([]storage.Entry, bool)) (history archive) {
-	visited, seen, size := map[string]bool{first.URL: true}, map[entryName]bool{}, 0
+	visited, seen := map[string]bool{first.URL: true}, map[entryName]bool{}
 	noteEntries(seen, first.Feed.Entries)
 	links := olderPages(first)
 	paged := len(links) == 0 && feed.Follow.Mode == "" && mayBeWordPress(first)
@@ -73,10 +74,11 @@ func (s feedSource) readArchive(ctx context.Context, feed storage.Feed, first ru
 		}
 		entries, enough := take(current.Feed.Entries)
 		history.pages, links = append(history.pages, entries), append(links, olderPages(current)...)
-		if history.complete = enough; enough {
+		history.size, history.complete = history.size+Size(current.Feed), enough
+		if enough {
 			break
 		}
-		if size += Size(current.Feed); size > maxArchiveBytes || len(history.pages) == maxPages {
+		if history.size > maxArchiveBytes || len(history.pages) == maxPages {
 			history.note = "stopped at its limit, after " + next
 			break
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -71,12 +72,14 @@ func (s feedSource) updateFrom(ctx context.Context, polled storage.Feed, a run.A
 	var history archive
 	u := update{size: Size(a.Feed)}
 	if a.Feed != nil {
-		if u.movedTo = a.Home; s.backfill {
+		u.movedTo = a.Home
+		if s.Backfill {
 			history = s.backfillAll(ctx, polled, a)
 		} else if history, err = s.closeGap(ctx, polled, a); err != nil {
 			return update{}, err
 		}
 	}
+	u.size += history.size
 	u.apply = func(tx *storage.Tx, feed storage.Feed) Result {
 		now, from := s.env.Now(), ""
 		if found.adopted {
@@ -84,9 +87,9 @@ func (s feedSource) updateFrom(ctx context.Context, polled storage.Feed, a run.A
 		} else if feed.URL != polled.URL && polled.Format != "" {
 			from = "moved from " + polled.URL
 		}
-		feed.Site, feed.Polling.MovedTo, feed.Polling.Unread = cmp.Or(feed.Site, found.site), moved.pending, history.unread
+		feed.Site, feed.Polling.MovedTo, feed.Polling.CatchUp = cmp.Or(feed.Site, found.site), moved.pending, history.catchUp
 		a.Detail = joinNotes(from, adoptionNote(feed, now), moved.note, a.Detail, history.note, found.note)
-		wantText := s.fullText || feed.FullText
+		wantText := s.wantsText(feed)
 		result := record(s.env, tx, feed, a, wantText)
 		for _, entries := range append(history.pages, moved.left) {
 			if len(entries) > 0 {
@@ -148,13 +151,7 @@ func (s feedSource) followNewAddress(ctx context.Context, feed storage.Feed, old
 }
 
 func joinNotes(notes ...string) string {
-	var joined []string
-	for _, note := range notes {
-		if note != "" {
-			joined = append(joined, note)
-		}
-	}
-	return strings.Join(joined, "; ")
+	return strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), "; ")
 }
 
 // isMiss reports whether an answer says that there is no feed at the address,

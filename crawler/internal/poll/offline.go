@@ -110,7 +110,8 @@ func (r *pollRun) putOff(tx *storage.Tx, f storage.Feed, now time.Time) Result {
 	if f.Polling.OfflineSince.IsZero() || f.Polling.OfflineSince.After(now) {
 		f.Polling.OfflineSince = now
 	}
-	if f.NextPoll = now.Add(min(offlineRetry, r.env.Schedule.Min)); f.Polling.NotBefore.After(f.NextPoll) {
+	f.NextPoll = now.Add(min(offlineRetry, r.env.Schedule.Min))
+	if f.Polling.NotBefore.After(f.NextPoll) {
 		f.NextPoll = f.Polling.NotBefore
 	}
 	f.Status, f.Reason, f.Detail, f.HTTPStatus = storage.PollDeferred, filters.Network, "this machine seems to be offline", 0

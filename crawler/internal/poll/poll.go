@@ -63,7 +63,7 @@ type pollRun struct {
 	newlyAdded map[storage.FeedID]bool
 	summary    Summary
 
-	onFeed    func(Result)
+	// reporting keeps the calls of OnFeed apart.
 	reporting sync.Mutex
 
 	// mu guards held, and answered, which holds the hosts that have answered.
@@ -74,17 +74,11 @@ type pollRun struct {
 
 // Poll fetches the subscriptions that are due, or those that options name.
 func (p *Poller) Poll(ctx context.Context, env *run.Env, options Options) (Summary, error) {
-	r := &pollRun{settings: settings{env: env.WithScriptCache(), force: options.Force || options.Refetch, refetch: options.Refetch, fullText: options.FullText}, shared: p, onFeed: options.OnFeed}
-	feeds, err := r.subscriptions(ctx, options.Subscriptions)
+	options.Force = options.Force || options.Refetch
+	r := &pollRun{settings: settings{Options: options, env: env.WithScriptCache()}, shared: p}
+	feeds, err := r.chosenFeeds(ctx)
 	if err != nil {
 		return Summary{}, err
-	}
-	if options.Among != nil {
-		among := slices.Sorted(slices.Values(options.Among))
-		feeds = slices.DeleteFunc(feeds, func(feed storage.Feed) bool {
-			_, found := slices.BinarySearch(among, feed.ID)
-			return !found
-		})
 	}
 	now, due := env.Now(), feeds[:0]
 	for _, feed := range feeds {
@@ -93,7 +87,7 @@ func (p *Poller) Poll(ctx context.Context, env *run.Env, options Options) (Summa
 			if len(options.Subscriptions) > 0 {
 				r.report(Result{Feed: feed})
 			}
-		case r.force || isDue(feed, now):
+		case r.Force || isDue(feed, now):
 			due = append(due, feed)
 		default:
 			r.summary.NotDue++
@@ -118,7 +112,7 @@ func (p *Poller) Add(ctx context.Context, env *run.Env, options Options) (Summar
 	if err != nil {
 		return Summary{}, err
 	}
-	r := &pollRun{settings: settings{env: env.WithScriptCache(), adding: true, backfill: options.Backfill}, shared: p, onFeed: options.OnFeed, newlyAdded: created}
+	r := &pollRun{settings: settings{Options: options, env: env.WithScriptCache(), adding: true}, shared: p, newlyAdded: created}
 	r.summary.Added = len(created)
 	if !options.NoFetch {
 		err = r.pollAll(ctx, "add", feeds)
@@ -130,13 +124,24 @@ func (p *Poller) Add(ctx context.Context, env *run.Env, options Options) (Summar
 	return r.summary, err
 }
 
-func (r *pollRun) subscriptions(ctx context.Context, only []Subscription) (feeds []storage.Feed, err error) {
-	if len(only) > 0 {
-		feeds, created, err := subscribeAll(ctx, r.env, only, subscribeMode{})
+// chosenFeeds returns the subscriptions that the options name, due or not.
+func (r *pollRun) chosenFeeds(ctx context.Context) (feeds []storage.Feed, err error) {
+	if len(r.Subscriptions) > 0 {
+		var created map[storage.FeedID]bool
+		feeds, created, err = subscribeAll(ctx, r.env, r.Subscriptions, subscribeMode{})
 		r.summary.Added = len(created)
-		return feeds, err
+	} else {
+		feeds, err = subscribedFeeds(ctx, r.env)
 	}
-	for feed, err := range r.env.DB.Feeds(ctx) {
+	among := slices.Sorted(slices.Values(r.Among))
+	return slices.DeleteFunc(feeds, func(feed storage.Feed) bool {
+		_, found := slices.BinarySearch(among, feed.ID)
+		return r.Among != nil && !found
+	}), err
+}
+
+func subscribedFeeds(ctx context.Context, env *run.Env) (feeds []storage.Feed, _ error) {
+	for feed, err := range env.DB.Feeds(ctx) {
 		if err != nil {
 			return nil, err
 		}
@@ -148,7 +153,7 @@ func (r *pollRun) subscriptions(ctx context.Context, only []Subscription) (feeds
 }
 
 func (r *pollRun) pollAll(ctx context.Context, command string, feeds []storage.Feed) (err error) {
-	if len(feeds) == 0 && !wantsText(ctx, r.env) {
+	if len(feeds) == 0 && !isTextDue(ctx, r.env) {
 		return nil
 	}
 	if r.log, err = r.env.Start(ctx, command); err != nil {
@@ -238,10 +243,10 @@ func (r *pollRun) store(tx *storage.Tx, polled storage.Feed, u update) Result {
 }
 
 func (r *pollRun) report(result Result) {
-	if r.onFeed != nil {
+	if r.OnFeed != nil {
 		r.reporting.Lock()
 		defer r.reporting.Unlock()
-		r.onFeed(result)
+		r.OnFeed(result)
 	}
 }
 

@@ -111,7 +111,8 @@ func reschedule(schedule politeness.Schedule, f *storage.Feed, a run.Answer, now
 	} else {
 		polling.Failures++
 		wait, _ := politeness.RetryAfter(a.Header, now)
-		if polling.NotBefore = now.Add(wait); isMiss(a) {
+		polling.NotBefore = now.Add(wait)
+		if isMiss(a) {
 			polling.Misses++
 		} else {
 			polling.Misses = 0
@@ -121,7 +122,8 @@ func reschedule(schedule politeness.Schedule, f *storage.Feed, a run.Answer, now
 	if polling.Failures == 1 && mayBeOffline(*f, a) {
 		interval = schedule.Min // Too few feeds were polled to tell whose fault it is.
 	}
-	if setNextPoll(f, now.Add(interval)); f.Status == storage.PollGone {
+	setNextPoll(f, now.Add(interval))
+	if f.Status == storage.PollGone {
 		f.NextPoll = time.Time{}
 	}
 }

@@ -39,7 +39,8 @@ func (s sitemapSource) follow(ctx context.Context, f storage.Feed, home run.Answ
 		return update{}, false, nil // No pages are under it.
 	}
 	origin := filters.Origin(home.URL)
-	if f.Site = home.URL; home.Page != nil {
+	f.Site = home.URL
+	if home.Page != nil {
 		f.Title = home.Page.Title
 	}
 	f.Polling.ETag, f.Polling.LastModified = "", ""
@@ -107,11 +108,13 @@ func (s sitemapSource) readSitemaps(ctx context.Context, f storage.Feed) (listin
 	var lastGood run.Answer
 	for i := 0; i < min(len(files), maxSitemapFiles) && len(listing.entries) < maxSitemapPages; i++ {
 		task := run.Task(files[i], fetch.ToFindFeeds, filters.Sitemap)
-		if task.FailedBefore = f.Polling.Failures > 0; len(files) == 1 && !s.refetch {
+		task.FailedBefore = f.Polling.Failures > 0
+		if len(files) == 1 && !s.Refetch {
 			task.ETag, task.LastModified = f.Polling.ETag, f.Polling.LastModified
 		}
 		a, err := s.env.Get(ctx, task, run.AddressOf(f))
-		if listing.last = a; err != nil || a.NotModified() {
+		listing.last = a
+		if err != nil || a.NotModified() {
 			return listing, err
 		}
 		if a.Sitemap != nil && a.Sitemap.CutOff {
@@ -120,7 +123,8 @@ func (s sitemapSource) readSitemaps(ctx context.Context, f storage.Feed) (listin
 		}
 		if a.Sitemap == nil {
 			a.Reason, a.Detail = cmp.Or(a.Reason, filters.NotAFeed), files[i]+": "+cmp.Or(a.Detail, "not a sitemap")
-			if a.Page, a.Feed = nil, nil; a.Transient() {
+			a.Page, a.Feed = nil, nil
+			if a.Transient() {
 				return listing, nil
 			}
 			continue

@@ -129,7 +129,7 @@ func (s sitemapSource) fetchPages(ctx context.Context, f storage.Feed, pages []s
 			entry.Title, entry.Summary, entry.Image = a.Page.Title, html.EscapeString(a.Page.Description), a.Page.Image
 			entry.Published, entry.Updated = a.Page.Published, listed.LastMod
 			fetched.entries = append(fetched.entries, entry)
-			if s.fullText || f.FullText {
+			if s.wantsText(f) {
 				if fetched.articles[entry.Link], err = (articleReader{s.env, run.AddressOf(f), f.Article}).read(ctx, a); err != nil {
 					return fetched, err
 				}
@@ -174,7 +174,8 @@ func (s sitemapSource) updateFrom(ctx context.Context, polled storage.Feed, list
 		f.Polling.Sitemaps, f.Polling.Missing = polled.Polling.Sitemaps, fetched.missing
 		tx.Dismiss(f.ID, fetched.dismissed)
 		result := record(s.env, tx, f, run.Answer{Result: made}, false)
-		if result.Duplicates = known; listed > 0 {
+		result.Duplicates = known
+		if listed > 0 {
 			result.Feed.Status = storage.PollOK
 		}
 		// A failure must not pass for "nothing new". The schedule stays that of the working sitemap.
@@ -182,7 +183,7 @@ func (s sitemapSource) updateFrom(ctx context.Context, polled storage.Feed, list
 			result.Feed.Status, result.Feed.Reason, result.Feed.HTTPStatus = storage.PollFailed, fetched.failure.Reason, fetched.failure.Status
 		}
 		tx.PutFeed(result.Feed)
-		if s.fullText || f.FullText {
+		if s.wantsText(f) {
 			for _, item := range result.New {
 				tx.PutArticle(item.Seq, fetched.articles[item.Link])
 			}

@@ -30,9 +30,14 @@ type update struct {
 
 // settings are what every Source knows of its run.
 type settings struct {
-	env                                        *run.Env
-	adding, force, refetch, fullText, backfill bool
+	Options
+	env *run.Env
+	// adding tells Add from Poll.
+	adding bool
 }
+
+// wantsText reports whether a feed's new items get their full text.
+func (s settings) wantsText(feed storage.Feed) bool { return s.FullText || feed.FullText }
 
 // sourceOf chooses by what the user asked for, or else by the format in which a subscription was last read.
 func (s settings) sourceOf(feed storage.Feed) Source {
@@ -50,7 +55,7 @@ func (s settings) sourceOf(feed storage.Feed) Source {
 
 // sendsValidators reports whether a 304 would do. It would not lead to a feed's older pages.
 func (s settings) sendsValidators(feed storage.Feed) bool {
-	return !s.refetch && !s.backfill && feed.Polling.Unread.Polls == 0
+	return !s.Refetch && !s.Backfill && feed.Polling.CatchUp.Polls == 0
 }
 
 // withoutItems returns the update for an answer that brought no items: a failure, or a 304.

@@ -129,11 +129,12 @@ func keepOnly(ctx context.Context, env *run.Env, feeds []storage.Feed) (removed 
 			return nil, err
 		}
 	}
-	for feed, err := range env.DB.Feeds(ctx) {
-		if err != nil {
-			return nil, err
-		}
-		if feed.Subscribed && !kept[feed.ID] {
+	subscribed, err := subscribedFeeds(ctx, env)
+	if err != nil {
+		return nil, err
+	}
+	for _, feed := range subscribed {
+		if !kept[feed.ID] {
 			removed = append(removed, feed.URL)
 		}
 	}

@@ -14,8 +14,19 @@ import (
 	"github.com/tiptoe/tiptoe/storage"
 )
 
-// articlesPerBatch bounds the articles of one host that wait in the frontier.
-const articlesPerBatch = 32
+const (
+	// articlesPerBatch bounds the articles of one host that wait in the frontier.
+	articlesPerBatch = 32
+	// An article for which no request could be made is given up when its item is this old.
+	maxArticleWait = 30 * 24 * time.Hour
+)
+
+func isTextDue(ctx context.Context, env *run.Env) bool {
+	for range env.DB.TextDue(ctx, env.Now()) {
+		return true // An error counts too: the queue will meet it again.
+	}
+	return false
+}
 
 // A wantedArticle is one address, and the items of any feed that want its text.
 type wantedArticle struct {
@@ -73,11 +84,11 @@ func (q *textQueue) start() error {
 	r, busy := q.run, map[string]bool{}
 	for _, feed := range q.polled {
 		busy[filters.Host(feed.URL)] = true
-		if r.refetch && (r.fullText || feed.FullText) {
+		if r.Refetch && r.wantsText(feed) {
 			r.env.Writer.Submit(writer.Change{Apply: func(tx *storage.Tx) { tx.RetryArticles(feed.ID) }})
 		}
 	}
-	if r.refetch {
+	if r.Refetch {
 		if err := r.env.Writer.Flush(q.ctx); err != nil {
 			return err
 		}
@@ -124,7 +135,7 @@ func (q *textQueue) addLeftOver(exceptHosts map[string]bool) error {
 			return err
 		}
 	}
-	if !q.run.force {
+	if !q.run.Force {
 		return nil
 	}
 	for _, feed := range q.polled {
@@ -143,7 +154,7 @@ func (q *textQueue) addLeftOver(exceptHosts map[string]bool) error {
 
 // addNew queues the articles of a feed's new items.
 func (q *textQueue) addNew(result Result) {
-	if q.run.fullText || result.Feed.FullText {
+	if q.run.wantsText(result.Feed) {
 		for _, item := range result.New {
 			q.add(item, result.Feed)
 		}
@@ -224,7 +235,8 @@ func (q *textQueue) fetch(w *wantedArticle) error {
 	giveUp := article.FetchedAt.IsZero() && article.Reason != filters.HostPaused && r.env.Now().Sub(w.firstSeen) > maxArticleWait
 	r.env.Writer.Submit(writer.Change{Size: len(article.Text) + len(article.HTML), Apply: func(tx *storage.Tx) {
 		for _, seq := range w.items {
-			if tx.PutArticle(seq, article); giveUp {
+			tx.PutArticle(seq, article)
+			if giveUp {
 				tx.DropArticle(seq)
 			}
 		}
@@ -235,4 +247,25 @@ func (q *textQueue) fetch(w *wantedArticle) error {
 		}
 	}})
 	return nil
+}
+
+// fetchArticle takes the article from another feed's item if it can, and else fetches it.
+func (q *textQueue) fetchArticle(w *wantedArticle) (storage.Article, error) {
+	env := q.run.env
+	others, err := env.DB.ItemsAt(w.link)
+	if err != nil {
+		return storage.Article{}, err
+	}
+	for _, other := range others {
+		usable := other.Article.Text != "" && !w.revised || q.hasFetched(other.Seq)
+		if other.FeedID != w.feed && usable && (other.Article.Text == "" || other.Article.Selection == w.selection) {
+			return other.Article, nil
+		}
+	}
+	feed, _ := env.DB.FeedByID(w.feed) // Without it, the article is merely not rendered.
+	a, err := env.Rendering(feed.Render).GetArticle(q.ctx, w.url, w.from)
+	if err != nil {
+		return storage.Article{}, err
+	}
+	return articleReader{env, w.from, w.selection}.read(q.ctx, a)
 }

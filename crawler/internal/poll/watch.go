@@ -49,8 +49,9 @@ func (s watchSource) Fetch(ctx context.Context, polled storage.Feed) (update, er
 		a.Reason, a.Detail = "", ""
 		a.Feed = &feed.Feed{Format: string(storage.FollowChanges), Title: now.Title, Site: page.URL}
 		if edits := textdiff.Compare(last.Text, now.Text); compares && edits != nil {
+			changed = true
 			// The same change twice in a second would pass for one item.
-			if changed = true; !now.Since.After(last.Since) {
+			if !now.Since.After(last.Since) {
 				now.Since = last.Since.Add(time.Second)
 			}
 			a.Feed.Entries = []storage.Entry{changeEntry(page.URL, now, edits)}

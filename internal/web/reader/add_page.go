@@ -53,7 +53,7 @@ func readFollow(r *request.Request) storage.Follow {
 func (s *site) previewPage(r *request.Request, p *addPage, selector string) error {
 	var report crawler.CheckReport
 	err := s.fetch(r, func(ctx context.Context) (err error) {
-		report, err = service.Run(ctx, s.Service, service.CheckList{Options: crawler.ListOptions{URL: p.URL, Select: selector, Untrusted: true}}, nil)
+		report, err = service.Run(ctx, s.Service, service.CheckList{Options: crawler.CheckListOptions{URL: p.URL, Select: selector, Untrusted: true}}, nil)
 		return err
 	})
 	if errors.Is(err, errSlow) {
