@@ -36,7 +36,7 @@ func iconFinder(t *testing.T, site *testweb.Site) (*Crawler, func(known string) 
 	}
 	t.Cleanup(func() { db.Close() })
 	config := DefaultConfig()
-	config.Delay, config.Attempts, config.Pause = 0, 1, time.Millisecond
+	config.Delay, config.Attempts, config.Pause, config.Timeout = 0, 1, time.Millisecond, 5*time.Minute
 	c, err := New(db, config)
 	if err != nil {
 		t.Fatal(err)

@@ -55,7 +55,7 @@ func TestFeedsFallDue(t *testing.T) {
 	for _, step := range []struct {
 		at   time.Duration
 		want string
-	}{{50 * time.Minute, ""}, {59 * time.Minute, "ok 0"}, {61 * time.Minute, "ok 0"}, {9 * time.Hour, "ok 0, ok 0"}} {
+	}{{45 * time.Minute, ""}, {55 * time.Minute, "ok 0"}, {61 * time.Minute, "ok 0"}, {9 * time.Hour, "ok 0, ok 0"}} {
 		r.skipped.Store(int64(step.at))
 		wantEqual(t, fmt.Sprint("after ", step.at), r.poll(PollOptions{}), step.want)
 	}

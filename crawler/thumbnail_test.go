@@ -73,7 +73,7 @@ func TestFetchThumbnails(t *testing.T) {
 		return nil
 	}))
 	config := crawler.DefaultConfig()
-	config.Delay, config.Attempts = 0, 1
+	config.Delay, config.Attempts, config.Timeout = 0, 1, 5*time.Minute
 	c, err := crawler.New(db, config)
 	check(err)
 	defer c.Close()

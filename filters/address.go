@@ -38,23 +38,25 @@ func parseAddress(typed string) (string, *url.Userinfo, error) {
 	if err != nil {
 		return "", nil, err
 	}
-	u, err := whatwg.Parse(absolute)
-	if err != nil {
-		// The parser's message quotes the address, password and all.
-		return "", nil, diagnose(absolute)
-	}
-	var login *url.Userinfo
-	switch name := unescape(u.Username()); {
-	case u.Password() != "":
-		login = url.UserPassword(name, unescape(u.Password()))
-	case name != "":
-		login = url.User(name)
-	}
-	clean, ok := cleanParsed(u, nil)
+	clean, ok := Clean(absolute)
 	if !ok || !isHostName(Host(clean)) {
 		return "", nil, diagnose(absolute)
 	}
-	return clean, login, nil
+	return clean, loginIn(absolute), nil
+}
+
+// loginIn returns the user name and password of a sound address, or nil.
+func loginIn(absolute string) *url.Userinfo {
+	if !strings.Contains(absolute, "@") {
+		return nil // The full parser is slow.
+	}
+	switch u, err := whatwg.Parse(absolute); {
+	case err == nil && u.Password() != "":
+		return url.UserPassword(unescape(u.Username()), unescape(u.Password()))
+	case err == nil && u.Username() != "":
+		return url.User(unescape(u.Username()))
+	}
+	return nil
 }
 
 // withScheme returns the address with the http or https scheme that it means.

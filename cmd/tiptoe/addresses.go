@@ -103,7 +103,7 @@ func (a *app) takeList(in *addresses, name string, data []byte) error {
 		return fmt.Errorf("list %s: %w", name, err)
 	}
 	in.crawls = append(in.crawls, list.Crawls...)
-	in.entries, in.incomplete = append(in.entries, list.Entries...), in.incomplete || list.Incomplete
+	in.entries, in.incomplete = append(in.entries, list.Entries...), in.incomplete || list.Skipped > 0
 	return nil
 }
 

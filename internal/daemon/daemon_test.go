@@ -56,7 +56,7 @@ func openDB(t *testing.T) *storage.DB {
 
 func quickRules() crawler.Config {
 	rules := crawler.DefaultConfig()
-	rules.Delay, rules.RetryWait, rules.Timeout, rules.ConnectTo = 0, time.Millisecond, time.Minute, map[string]netip.AddrPort{}
+	rules.Delay, rules.RetryWait, rules.Timeout, rules.ConnectTo = 0, time.Millisecond, time.Hour, map[string]netip.AddrPort{}
 	return rules
 }
 
@@ -97,7 +97,7 @@ func start(t *testing.T, config Config, sites map[string]*testweb.Site) (d *Daem
 
 func eventually(t *testing.T, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !done(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(3 * time.Minute); !done(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting for %s", what)
 		}

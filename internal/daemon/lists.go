@@ -112,17 +112,8 @@ func (l *Lists) accept(s *source, list lists.List) {
 			l.log.Warn("list %s: %s", s.name, warning)
 		}
 	}
-	s.whole = skippedLines(list) <= skippedLines(s.list)
+	s.whole = list.Skipped <= s.list.Skipped
 	s.list, s.unusable = list, false
-}
-
-func skippedLines(list lists.List) (count int) {
-	for _, warning := range list.Warnings {
-		if strings.Contains(warning, "skipped") {
-			count++
-		}
-	}
-	return count
 }
 
 // rereadFile returns a file's new list, if it has changed and then stood still.

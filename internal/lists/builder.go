@@ -42,7 +42,8 @@ func (b *builder) add(entry Entry) {
 }
 
 func (b *builder) skip(line int) {
-	b.firstSkipped, b.list.Incomplete = cmp.Or(b.firstSkipped, line), true
+	b.firstSkipped = cmp.Or(b.firstSkipped, line)
+	b.list.Skipped++
 	b.warn(line, "skipped: no http(s) address")
 }
 

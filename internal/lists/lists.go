@@ -37,8 +37,8 @@ type List struct {
 	// Warnings each start with a line number. They never quote the line, which
 	// may hold a password.
 	Warnings []string
-	// Incomplete says that a line was skipped, which may have been meant as an address.
-	Incomplete bool
+	// Skipped counts the lines that gave nothing, and may have been meant as an address.
+	Skipped int
 }
 
 // Entry is one address, with what the list says about it.

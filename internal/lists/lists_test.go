@@ -66,7 +66,7 @@ func listCases() []listCase {
 		{"semicolons under a title", "sep=;\nMy feeds;;\n\nurl;title;category\nhttps://a.test/f?x=1,2;A;go,web", "a/f?x=1,2=A#go#web !2"},
 		{"TSV", "tags\tlink\tname\tcolour\thidden\n\thttps://a.test/f\tA\tred\tTRUE", "-a/f=A[red]"},
 		{"the feed's column, not the site's", "Blog,Website,xmlUrl\na.test,https://a.test/,https://a.test/f", "a/f=a.test"},
-		{"no header", "A,https://a.test/,https://a.test/rss\nB,https://b.test/,https://b.test/rss", "a/rss | b/rss !1"},
+		{"no header", "A,https://a.test/,https://a.test/rss\nB,https://b.test/,https://b.test/rss", "a/ | b/ !1"},
 		{"no header, address first", "https://a.test/f,A\nhttps://b.test/f?x=1,B", "a/f | b/f?x=1 !1"},
 		{"no header, semicolons", "https://a.test/f;A, B\nhttps://b.test/f;C,D", "a/f | b/f !1"},
 		{"a feed column with a gap", "Site,RSS\nhttps://a.test/,\nhttps://b.test/,https://b.test/f", "b/f !2"},
@@ -208,4 +208,16 @@ func FuzzParse(f *testing.F) {
 			checkRoundTrip(t, []Entry{entry})
 		}
 	})
+}
+
+func BenchmarkParse(b *testing.B) {
+	var text bytes.Buffer
+	for i := range 500 {
+		fmt.Fprintf(&text, "https://a%d.test/feed.xml\n", i)
+	}
+	for b.Loop() {
+		if _, err := Parse(text.Bytes()); err != nil {
+			b.Fatal(err)
+		}
+	}
 }

@@ -156,7 +156,7 @@ func (r *opmlReader) feed(address, label string, attrs attributes) {
 		entry.Follow = storage.Follow{Mode: mode, Select: attrs.get(attrSelect), Found: attrs.get(attrFound) == "true"}
 	}
 	if err := checkSettings(entry); err != nil {
-		r.list.list.Incomplete = true
+		r.list.list.Skipped++
 		r.list.warn(r.line, "skipped: "+err.Error())
 		return
 	}

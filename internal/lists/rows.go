@@ -28,12 +28,7 @@ func (r row) cell(column int) string {
 }
 
 // firstAddress returns the first column that holds an address, or -1.
-func (r row) firstAddress() int {
-	return slices.IndexFunc(r.cells, func(cell string) bool {
-		_, ok := parseCell(cell)
-		return ok
-	})
-}
+func (r row) firstAddress() int { return slices.IndexFunc(r.cells, isAddressCell) }
 
 // isComment tells a comment from a first cell such as "#" or "#1 blog".
 func (r row) isComment() bool {
@@ -101,6 +96,9 @@ func firstRows(text string, delimiter rune) (first []row) {
 // feeds, 2026" is a title.
 func findDelimiter(text string) (delimiter rune, ok bool) {
 	for _, candidate := range delimiters {
+		if !strings.ContainsRune(text, candidate) {
+			continue
+		}
 		head := firstRows(text, candidate)
 		if header, data := splitHeader(head); len(data) > 0 && headingCount(header) > 1 {
 			return candidate, true

@@ -49,6 +49,11 @@ func parseCell(cell string) (Entry, bool) {
 	return parseAddress(cell)
 }
 
+func isAddressCell(cell string) bool {
+	_, ok := parseCell(cell)
+	return ok
+}
+
 // unescapeFormula drops the quote that keeps a spreadsheet from running a cell.
 func unescapeFormula(cell string) string {
 	if len(cell) > 1 && cell[0] == '\'' && strings.ContainsRune("=+-@", rune(cell[1])) {
@@ -106,25 +111,27 @@ func findColumns(head []row, list *builder) columns {
 	return layout
 }
 
-// addressColumn returns the first column of addresses that is headed as feeds,
-// else as URLs, else as sites. With no such heading, the cells decide.
+// addressColumn returns the column of addresses that is headed as feeds, else as
+// URLs, else as sites. With no such heading, it is the first that holds a URL.
 func addressColumn(header row, data []row) (column int, headed bool) {
-	for i, accepts := range []func(heading, cell string) bool{
-		func(heading, _ string) bool { return isAddressHeading(heading) && hasWord(heading, feedWords) },
-		func(heading, _ string) bool { return isAddressHeading(heading) && !hasWord(heading, siteWords) },
-		func(heading, cell string) bool { return isAddressHeading(heading) && hasScheme(cell) },
-		func(_, cell string) bool { return hasScheme(cell) && hasWord(cell, feedWords) },
-		func(_, cell string) bool { return hasScheme(cell) },
-	} {
-		for _, r := range data {
-			for column, cell := range r.cells {
-				if _, ok := parseCell(cell); ok && accepts(header.cell(column), cell) {
-					return column, i < 3
-				}
-			}
+	var headedColumns []int
+	for column, heading := range header.cells {
+		if isAddressHeading(heading) && slices.ContainsFunc(data, func(r row) bool { return isAddressCell(r.cell(column)) }) {
+			headedColumns = append(headedColumns, column)
 		}
 	}
-	column = data[0].firstAddress()
+	for _, accepts := range []func(column int) bool{
+		func(column int) bool { return hasWord(header.cell(column), feedWords) },
+		func(column int) bool { return !hasWord(header.cell(column), siteWords) },
+		func(column int) bool { return hasScheme(data[0].cell(column)) }, // A site's name may look like a bare address.
+	} {
+		if at := slices.IndexFunc(headedColumns, accepts); at >= 0 {
+			return headedColumns[at], true
+		}
+	}
+	if column = slices.IndexFunc(data[0].cells, hasScheme); column < 0 {
+		column = data[0].firstAddress()
+	}
 	return column, isAddressHeading(header.cell(column))
 }
 
