@@ -30,20 +30,22 @@ func addressIndexKey(log uint32, hash AddressHash) []byte {
 	return append(binary.BigEndian.AppendUint32(make([]byte, 0, 4+len(hash)), log), hash[:]...)
 }
 
-func placeValue(id URLID) []byte { return binary.AppendUvarint(nil, uint64(id.Place())) }
+func placeValue(id URLID) []byte {
+	return binary.AppendUvarint(make([]byte, 0, binary.MaxVarintLen32), uint64(id.Place()))
+}
 
 func placeIn(value []byte) uint32 {
 	place, _ := binary.Uvarint(value)
 	return uint32(place)
 }
 
-func (tx *Tx) indexAddress(id URLID, address string) {
-	tx.putInRun(urlIndexBucket, addressIndexKey(id.Log(), HashAddress(address)), placeValue(id))
+func (tx *Tx) indexAddress(id URLID, hash AddressHash) {
+	tx.putInRun(urlIndexBucket, addressIndexKey(id.Log(), hash), placeValue(id))
 }
 
 func migrateAddress(tx *Tx, key, value []byte) {
 	u := tx.decodeURL(key, value)
-	tx.indexAddress(u.ID, u.URL)
+	tx.indexAddress(u.ID, HashAddress(u.URL))
 }
 
 func (tx *Tx) findURL(address string) (URL, bool) {
@@ -69,8 +71,8 @@ func (tx *Tx) findURL(address string) (URL, bool) {
 	return URL{}, false
 }
 
-// A LogIndex is what a crawl's queue reads to learn which URLs are known. It
-// needs a database that was opened for writing.
+// A LogIndex is how a crawl's queue learns which URLs are known, and adds to
+// them. It needs a database that was opened for writing.
 type LogIndex struct{ db *DB }
 
 // LogIndex returns the index of the hosts' logs.

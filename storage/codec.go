@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
@@ -13,22 +14,26 @@ import (
 // checksum on values. Fields have numbers, so records can gain fields without
 // a new format version.
 type codec struct {
-	encoding cbor.EncMode
+	encoding cbor.UserBufferEncMode
 	decoding cbor.DecMode
 }
 
 func newCodec() codec {
 	// The options are constants, which the tests show to be valid.
-	encoding, _ := cbor.EncOptions{Time: cbor.TimeUnixDynamic, Sort: cbor.SortCoreDeterministic}.EncMode()
+	encoding, _ := cbor.EncOptions{Time: cbor.TimeUnixDynamic, Sort: cbor.SortCoreDeterministic}.UserBufferEncMode()
 	decoding, _ := cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid, MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32}.DecMode()
 	return codec{encoding, decoding}
 }
 
-func encode[T any](c codec, record *T) ([]byte, error) {
-	data, err := c.encoding.Marshal(record)
-	// Appending to data would double its size, and it stays in memory until the commit.
-	value := append(make([]byte, 0, len(data)+crc32.Size), data...)
-	return binary.BigEndian.AppendUint32(value, crc32.ChecksumIEEE(data)), err
+// encode returns a record as it is stored. The result is valid until buffer is used again.
+func encode[T any](c codec, buffer *bytes.Buffer, record *T) ([]byte, error) {
+	const maxKept = 1 << 20
+	if buffer.Reset(); buffer.Cap() > maxKept {
+		*buffer = bytes.Buffer{}
+	}
+	err := c.encoding.MarshalToBuffer(record, buffer)
+	buffer.Write(binary.BigEndian.AppendUint32(buffer.AvailableBuffer(), crc32.ChecksumIEEE(buffer.Bytes())))
+	return buffer.Bytes(), err
 }
 
 func decode[T any](c codec, value []byte) (record T, err error) {

@@ -45,6 +45,7 @@ type DB struct {
 	codec      codec
 	decoder    func() (*zstd.Decoder, error)
 	compressor Compressor
+	scratch    scratch
 	summaries  atomic.Pointer[summaryCache]
 }
 

@@ -94,6 +94,7 @@ func (tx *Tx) PurgeFeed(id FeedID) {
 		}
 	}
 	tx.deleteWithin(identityBucket, id.key())
+	tx.deleteWithin(identityIndexBucket, id.key())
 	for _, address := range feed.addresses() {
 		tx.delete(feedURLBucket, addressKey(address))
 	}

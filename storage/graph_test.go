@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -36,7 +37,7 @@ func (w *web) id(tx *Tx, address string, referrer URLID) URLID {
 			w.logs = append(w.logs, host)
 		}
 		w.ids[address] = NewURLID(uint32(slices.Index(w.logs, host)+1), w.last[host])
-		tx.AddURL(URL{ID: w.ids[address], URL: address, State: StateSkipped, Reason: filters.OutOfScope, ReferrerID: referrer})
+		tx.addURL(URL{ID: w.ids[address], URL: address, State: StateSkipped, Reason: filters.OutOfScope, ReferrerID: referrer})
 	}
 	return w.ids[address]
 }
@@ -169,7 +170,7 @@ func TestManyHostsAndCommitsReadAsOneLogEach(t *testing.T) {
 
 func TestAStateIsReadWithoutDecoding(t *testing.T) {
 	for _, length := range []int{1, 23, 24, 255, 256, 771, 9000} {
-		record := must(encode(newCodec(), &URL{URL: strings.Repeat("x", length), State: StateFeed, Detail: "\x03dpage"}))
+		record := must(encode(newCodec(), new(bytes.Buffer), &URL{URL: strings.Repeat("x", length), State: StateFeed, Detail: "\x03dpage"}))
 		wantEqual(t, fmt.Sprint("at length ", length), []bool{hasState(record, StateFeed), hasState(record, StatePage)}, []bool{true, false})
 	}
 }

@@ -107,6 +107,9 @@ func (tx *Tx) recognise(feed FeedID, entries match.List) []verdict {
 
 func (tx *Tx) saveIdentity(feed FeedID, known *identity) {
 	put(tx, identityBucket, numberKey(uint64(feed), known.seq), known)
+	if known.seq <= tx.lastIndexed(feed) {
+		tx.indexIdentity(feed, known.seq, match.Keys(known.Fingerprint, known.FormerID))
+	}
 }
 
 func (tx *Tx) identity(feed FeedID, seq uint64) *identity {

@@ -13,7 +13,7 @@ func (tx *Tx) relatedIdentities(feed FeedID, entries []match.Fingerprint) (relat
 	for widened := true; widened; {
 		related, widened = nil, false
 		isRelated := relation.Filter()
-		for key, value := range tx.within(identityBucket, feed.key()) {
+		for key, value := range tx.mayRelate(feed, relation) {
 			if isRelated(peekFingerprint(value)) {
 				known := unpack[identity](tx, identityBucket, key, value)
 				known.seq = numberAt(key, 1)

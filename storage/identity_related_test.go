@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"testing"
@@ -48,10 +49,40 @@ func TestRelatedIdentitiesGiveTheVerdictsOfAll(t *testing.T) {
 				}
 				narrowed += len(all) - len(tx.relatedIdentities(feed, list.Prints))
 				tx.Ingest(feed, Document{Entries: entries, SeenAt: day(100)})
+				if n%2 == 1 {
+					tx.indexIdentities(feed, n)
+				}
 			}
 		}
 	})
 	wantEqual(t, "some were left out", narrowed > 0, true)
+	wantEqual(t, "problems", len(must(db.Verify(t.Context())).Problems), 0)
+}
+
+func TestAPollOfALongFeedReadsFewIdentities(t *testing.T) {
+	db := openTest(t)
+	var entries []Entry
+	for n := range 2 * minToIndex {
+		entries = append(entries, Entry{ID: fmt.Sprint(n), Title: fmt.Sprint("Post ", n), Summary: "The same words in each.", Published: day(-n)})
+	}
+	update(t, db, func(tx *Tx) {
+		feed := tx.PutFeed(Feed{URL: "http://a.test/feed"})
+		tx.Ingest(feed, Document{Entries: entries, SeenAt: day(1)})
+		entries[7].Title = "Post seven"
+		got := tx.Ingest(feed, Document{Entries: entries[5:10], SeenAt: day(2)})
+		wantEqual(t, "new, updated and unchanged", [3]int{len(got.New), got.Updated, got.Duplicates}, [3]int{0, 1, 4})
+
+		read := 0
+		for range tx.mayRelate(feed, match.RelationTo(entryList(entries[5:10]).Prints)) {
+			read++
+		}
+		wantEqual(t, "identities read: the five, and two with their text", read, 7)
+
+		tx.PurgeFeed(feed)
+		for key := range tx.within(identityIndexBucket, nil) {
+			t.Fatalf("%x is left in the index", key)
+		}
+	})
 }
 
 func FuzzPeekFingerprint(f *testing.F) {
@@ -59,7 +90,7 @@ func FuzzPeekFingerprint(f *testing.F) {
 	f.Add(uint64(0), uint64(0), uint64(0), uint64(0), uint64(0), uint64(0))
 	f.Fuzz(func(t *testing.T, id, link, title, date, text, former uint64) {
 		known := identity{Fingerprint: match.Fingerprint{ID: id, Link: link, Title: title, Date: date, Text: text}, FormerID: former, Rank: id}
-		record := must(encode(newCodec(), &known))
+		record := must(encode(newCodec(), new(bytes.Buffer), &known))
 		got, gotFormer := peekFingerprint(record)
 		wantEqual(t, "fingerprint", got, known.Fingerprint)
 		wantEqual(t, "former id", gotFormer, former)

@@ -26,6 +26,7 @@ type Ingested struct {
 
 // Ingest stores what is new or changed in a document of a stored feed.
 func (tx *Tx) Ingest(feed FeedID, doc Document) (result Ingested) {
+	tx.indexIdentities(feed, minToIndex)
 	list := entryList(doc.Entries)
 	for i, v := range tx.recognise(feed, list) {
 		entry := doc.Entries[i]

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/tiptoe/tiptoe/storage/internal/runs"
 )
@@ -23,20 +22,18 @@ type runLayer struct {
 	tx   *Tx
 	name bucket
 	set  *runs.Set
-	// pending becomes a run. byKey holds its first indexed entries.
-	pending []runs.Entry
-	byKey   map[string][]byte
-	indexed int
+	// pending becomes a run. It is nil until the first write.
+	pending *runs.Batch
 	written int
 }
 
-// putInRun stores a key in a bucket that hasRuns, at no cost for its position.
+// putInRun copies a key into a bucket that hasRuns, at no cost for its position.
 func (tx *Tx) putInRun(b bucket, key, value []byte) {
 	layer := tx.open(b).runs
-	if len(layer.pending) == cap(layer.pending) {
-		layer.pending = slices.Grow(layer.pending, len(layer.pending)) // append grows a long slice by only a quarter.
+	if layer.pending == nil {
+		layer.pending = tx.db.scratch.batch(b)
 	}
-	layer.pending = append(layer.pending, runs.Entry{Key: key, Value: value})
+	layer.pending.Add(key, value)
 }
 
 func (l *runLayer) fail(err error) {
@@ -59,26 +56,23 @@ func (l *runLayer) open() bool {
 	return l.set != nil
 }
 
-func (l *runLayer) get(key []byte) []byte {
-	if l.byKey == nil && len(l.pending) > 0 {
-		l.byKey = make(map[string][]byte, len(l.pending))
+// get finds a key that is only ever added once.
+func (l *runLayer) get(key []byte) (value []byte) {
+	if l.open() {
+		var err error
+		value, err = l.set.Get(key)
+		l.fail(err)
 	}
-	for ; l.indexed < len(l.pending); l.indexed++ {
-		l.byKey[string(l.pending[l.indexed].Key)] = l.pending[l.indexed].Value
+	if value == nil && l.pending != nil {
+		return l.pending.Get(key)
 	}
-	if value := l.byKey[string(key)]; value != nil || !l.open() {
-		return value
-	}
-	value, err := l.set.Get(key)
-	l.fail(err)
 	return value
 }
 
 func (l *runLayer) flush() {
-	if len(l.pending) > 0 && l.tx.writable(l.name) != nil && l.open() {
+	if l.pending != nil && l.pending.Len() > 0 && l.tx.writable(l.name) != nil && l.open() {
 		size, err := l.set.Add(l.pending)
 		l.fail(err)
-		l.pending, l.byKey, l.indexed = nil, nil, 0
 		l.written += size
 	}
 }

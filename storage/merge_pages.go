@@ -58,7 +58,7 @@ func (m *merger) placeURLs(theirLog, ourLog uint32, places map[URLID]URLID) erro
 		last++
 		places[u.ID] = last
 		placeholder := URL{ID: last, URL: u.URL, State: StateQueued, Detail: beingMerged, Depth: u.Depth, NoFollow: u.NoFollow}
-		if err := m.queue(1, 0, func(tx *Tx) { tx.AddURL(placeholder) }); err != nil {
+		if err := m.queue(1, 0, func(tx *Tx) { tx.addURL(placeholder) }); err != nil {
 			return err
 		}
 	}

@@ -154,7 +154,7 @@ func survivesRewriting[T any](t *testing.T, c codec, value []byte) {
 	if err != nil {
 		return
 	}
-	if _, err := decode[T](c, must(encode(c, &record))); err != nil {
+	if _, err := decode[T](c, must(encode(c, new(bytes.Buffer), &record))); err != nil {
 		t.Errorf("%+v cannot be read back: %v", record, err)
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	bolt "go.etcd.io/bbolt"
+
+	"github.com/tiptoe/tiptoe/storage/internal/runs"
 )
 
 // A Tx is a transaction, valid only inside the function given to [DB.Update].
@@ -18,6 +20,24 @@ type Tx struct {
 	buckets map[bucket]*openBucket
 	deltas  map[counter]int64
 	err     error
+}
+
+// scratch is memory that each write transaction uses again. bbolt runs one at a time.
+type scratch struct {
+	encoded bytes.Buffer
+	batches map[bucket]*runs.Batch
+}
+
+// batch returns an empty batch for a bucket's next run.
+func (s *scratch) batch(b bucket) *runs.Batch {
+	if s.batches == nil {
+		s.batches = map[bucket]*runs.Batch{}
+	}
+	if s.batches[b] == nil {
+		s.batches[b] = &runs.Batch{}
+	}
+	s.batches[b].Reset() // The last transaction may have failed.
+	return s.batches[b]
 }
 
 func (tx *Tx) fail(err error) {
@@ -140,9 +160,9 @@ func (tx *Tx) deleteWithin(b bucket, prefix []byte) {
 }
 
 func put[T any](tx *Tx, b bucket, key []byte, record *T) {
-	value, err := encode(tx.db.codec, record)
+	value, err := encode(tx.db.codec, &tx.db.scratch.encoded, record)
 	tx.fail(err)
-	tx.putRaw(b, key, value)
+	tx.putRaw(b, key, bytes.Clone(value))
 }
 
 func get[T any](tx *Tx, b bucket, key []byte) (record T, ok bool) {

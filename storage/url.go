@@ -97,34 +97,14 @@ func (tx *Tx) PutURL(u URL) {
 	}
 	old, known := get[outcome](tx, urlBucket, u.ID.key())
 	if !known {
-		tx.AddURL(u)
+		tx.addURL(u)
 		return
 	}
 	tx.count(urlCounter(old.State, old.Reason), -1)
-	tx.putRaw(urlBucket, u.ID.key(), tx.encodeURL(u))
-}
-
-// AddURL is a faster PutURL for an ID that has no record yet.
-func (tx *Tx) AddURL(u URL) {
-	// Links within a host fill the end of one log. Those to other hosts land all over the file.
-	write := tx.putInRun
-	if u.ReferrerID == 0 || u.ReferrerID.Log() == u.ID.Log() {
-		write = tx.putInOrder
-	}
-	write(urlBucket, u.ID.key(), tx.encodeURL(u))
-	if u.ID.Place() == 1 {
-		write(logBucket, []byte(filters.Host(u.URL)), numberKey(uint64(u.ID.Log())))
-	}
-	tx.indexAddress(u.ID, u.URL)
-}
-
-// encodeURL counts a record, and returns it as it is stored.
-func (tx *Tx) encodeURL(u URL) []byte {
 	tx.count(urlCounter(u.State, u.Reason), 1)
+	key := u.ID.key()
 	u.ID, u.Referrer = 0, ""
-	value, err := encode(tx.db.codec, &u)
-	tx.fail(err)
-	return value
+	put(tx, urlBucket, key, &u)
 }
 
 func (tx *Tx) decodeURL(key, value []byte) URL {

@@ -221,6 +221,7 @@ func (v *verifier) items() {
 		if item, ok := v.tx.Item(numberAt(key, 1)); ok == known.Pruned || ok && item.FeedID != FeedID(numberAt(key, 0)) {
 			v.problem("feed %d has a wrong identity for item %d", numberAt(key, 0), numberAt(key, 1))
 		}
+		v.indexed(FeedID(numberAt(key, 0)), numberAt(key, 1), known)
 	})
 	for b, want := range map[bucket]int64{timelineBucket: v.totals[counter{name: itemCounter}], linkBucket: linked} {
 		if v.entries(b, func(_, _ []byte) { want-- }); want != 0 {

@@ -55,6 +55,9 @@ type CutShape = trap.Summary
 // Progress counts what a crawl has stored, the URLs that it has dealt with, and those that it has yet to.
 type Progress struct{ Pages, Feeds, Done, Queued int }
 
+// maxSpareRecords bounds the room that one step leaves to the next.
+const maxSpareRecords = 4096
+
 // A Crawl is one run.
 type Crawl struct {
 	env     *run.Env
@@ -84,7 +87,9 @@ type Crawl struct {
 	guesses int
 	// missingHosts holds the hosts at which a URL that was fetched before has answered 404.
 	missingHosts map[string]bool
-	over         bool
+	// spare is an empty batch, with the room that earlier steps have made.
+	spare batch
+	over  bool
 }
 
 // New returns a crawl that has not started.
@@ -199,12 +204,12 @@ func (c *Crawl) start(b *batch) {
 
 // step changes the crawl's state, and then acts on the batch that came of it.
 func (c *Crawl) step(change func(*batch)) {
-	var b batch
 	c.logs.Lock()
 	if c.over {
 		c.logs.Unlock()
 		return
 	}
+	b := c.spare
 	change(&b)
 	tasks := c.tasksFor(&b)
 	if c.err() != nil {
@@ -216,6 +221,9 @@ func (c *Crawl) step(change func(*batch)) {
 	// Submitting under the lock keeps each log free of gaps, whenever the process dies.
 	c.output.submit(b)
 	c.queue.Share(b.records)
+	if len(b.records) <= maxSpareRecords {
+		c.spare = batch{records: b.records[:0], added: b.added[:0]}
+	}
 	if c.queue.InFlight() == 0 || c.full() || len(c.links.shortcuts) > 0 {
 		c.signal()
 	}
@@ -289,7 +297,9 @@ func (c *Crawl) close(ctx context.Context, ending storage.Ending, finished bool)
 	c.over, c.summary.Queued = true, c.queue.Len()+c.noRobots
 	var results []storage.URLID
 	for _, seed := range c.scope.Seeds() {
-		if e := c.queue.Find(seed.Result); e.Known {
+		if id, ok := c.links.seedIDs[seed.Result]; ok {
+			results = append(results, id)
+		} else if e := c.queue.Find(seed.Result); e.Known {
 			results = append(results, e.ID())
 		}
 	}

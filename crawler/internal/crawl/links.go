@@ -3,7 +3,6 @@ package crawl
 import (
 	"cmp"
 	"errors"
-	"slices"
 
 	"github.com/tiptoe/tiptoe/crawler/internal/fetch"
 	"github.com/tiptoe/tiptoe/crawler/internal/run"
@@ -26,14 +25,14 @@ type links struct {
 
 	// shortcuts holds fetched URLs to which a shorter way has been found.
 	shortcuts []storage.URLID
-	// refused holds the URLs that the link gate refused. A later link may yet admit them.
-	refused refusals
-	// scopeMoved says that some of them were refused before the scope last moved.
+	// scopeMoved says that some URLs were refused before the scope last moved.
 	scopeMoved bool
 	// expected holds the links that name a queued URL as a feed or a sitemap.
 	expected map[storage.URLID]storage.URL
 	// failed holds the URLs that failed in an earlier run, and are to be tried again.
 	failed map[storage.URLID]bool
+	// seedIDs holds the id of each seed, which spares a look on disk at the end of a long crawl.
+	seedIDs map[string]storage.URLID
 	// mapped holds the origins whose sitemaps have been queued, and the sitemaps that were guessed.
 	mapped map[string]bool
 	// err is the first error in reading the database, which ends the crawl.
@@ -44,6 +43,7 @@ func newLinks(db *storage.DB, s *scope.Scope, r refresh) *links {
 	return &links{
 		db: db, scope: s, refresh: r, redirects: knownRedirects{},
 		expected: map[storage.URLID]storage.URL{}, failed: map[storage.URLID]bool{}, mapped: map[string]bool{},
+		seedIDs: map[string]storage.URLID{},
 	}
 }
 
@@ -88,11 +88,10 @@ func (l *links) record(b *batch, e urlqueue.Entry, u storage.URL, via *redirectC
 	e.Depth, e.ScopeVersion = urlqueue.Depth(u.Depth), l.scope.Version()
 	u.State = storage.StateQueued
 	u.Reason, u.Detail = l.scope.Check(u)
-	l.refused.set(u.ID, u.Reason)
 	switch {
 	case u.Reason != "":
 		u.State = storage.StateSkipped
-		l.queue.Set(e, refusedState(u))
+		l.queue.Refuse(e, refusedState(u), u.Reason)
 	case l.cut(b, e, u):
 		return
 	case e.Host.IsOpen() && (via != nil || e.Known || l.queue.IsNext(e)):
@@ -113,7 +112,6 @@ func (l *links) start(b *batch, e urlqueue.Entry, r *request) {
 		l.queue.Set(e, urlqueue.Elsewhere)
 		return
 	}
-	l.refused.set(e.ID(), "")
 	l.queue.Set(e, urlqueue.Active)
 	r.host, b.started = e.Host, append(b.started, r)
 }
@@ -135,7 +133,7 @@ func (l *links) shouldRecheck(e urlqueue.Entry, u storage.URL) bool {
 
 // addSeed queues a seed. If an earlier run fetched it, perhaps with sitemaps turned off, it queues its sitemaps.
 func (l *links) addSeed(b *batch, seed *scope.Seed, userAgent string) {
-	l.add(b, storage.URL{URL: seed.Stored.URL}, nil)
+	l.seedIDs[seed.Stored.URL] = l.add(b, storage.URL{URL: seed.Stored.URL}, nil)
 	if seed.URL() != seed.Stored.URL {
 		l.add(b, storage.URL{URL: seed.URL()}, nil)
 	}
@@ -163,10 +161,7 @@ func (l *links) followPage(b *batch, from storage.URL, p *fetch.Page, lowYield u
 			found = append(found, storage.Outlink{To: id, Text: feed.Title})
 		}
 	}
-	for i, link := range p.Links {
-		if len(b.added) > i/2 && len(b.records) == cap(b.records) && i > 2 {
-			b.records = slices.Grow(b.records, len(p.Links)-i) // Most of this page's links are new.
-		}
+	for _, link := range p.Links {
 		if link.Relative && p.NotFound {
 			continue // It was written for another address.
 		}

@@ -3,6 +3,7 @@ package crawl
 import (
 	"cmp"
 	"context"
+	"iter"
 	"math"
 	"slices"
 	"sync"
@@ -52,6 +53,17 @@ func (b *batch) record(e urlqueue.Entry, u storage.URL) {
 		b.added = append(b.added, len(b.records))
 	}
 	b.records = append(b.records, u)
+}
+
+// selectRecords yields the records of the new URLs, or else the others.
+func (b *batch) selectRecords(added bool) iter.Seq[storage.URL] {
+	return func(yield func(storage.URL) bool) {
+		for i, u := range b.records {
+			if _, isNew := slices.BinarySearch(b.added, i); isNew == added && !yield(u) {
+				return
+			}
+		}
+	}
 }
 
 func (b *batch) write(change func(*storage.Tx)) { b.writes = append(b.writes, change) }
@@ -112,19 +124,18 @@ func (o *output) update(change func()) {
 // countPage takes a page from the crawl's budget. Its host is still leased, so no request can slip past.
 func (o *output) countPage() { o.update(func() { o.pagesLeft-- }) }
 
+// submit gives a batch to the writer. It does not keep b.records or b.added.
 func (o *output) submit(b batch) {
-	const recordSize = 512 // In memory, with its encoded form and its entries in the indexes.
+	const recordSize = 288 // In memory, with its address.
 	if len(b.records)+len(b.writes)+len(b.final)+len(b.calls) == 0 {
 		return
 	}
-	records, added, writes, final, calls := b.records, b.added, b.writes, b.final, b.calls
-	change := writer.Change{Size: b.size + recordSize*len(records), Apply: func(tx *storage.Tx) {
-		for i, u := range records {
-			if _, isNew := slices.BinarySearch(added, i); isNew {
-				tx.AddURL(u)
-			} else {
-				tx.PutURL(u)
-			}
+	addNew, size := o.env.DB.LogIndex().Add(len(b.added), b.selectRecords(true))
+	known, writes, final, calls := slices.Collect(b.selectRecords(false)), b.writes, b.final, b.calls
+	change := writer.Change{Size: b.size + size + recordSize*len(known), Apply: func(tx *storage.Tx) {
+		addNew(tx)
+		for _, u := range known {
+			tx.PutURL(u)
 		}
 		for _, write := range writes {
 			write(tx)

@@ -67,7 +67,7 @@ func (l *links) takeRechecks() []storage.URLID {
 		return nil
 	}
 	l.scopeMoved = false
-	return l.refused.ids()
+	return l.refusedIDs()
 }
 
 // recheck queues the refused URLs that the link gate now admits.
@@ -77,7 +77,7 @@ func (c *Crawl) recheck(ctx context.Context, ids []storage.URLID) error {
 			if !c.scope.Admits(u) {
 				return
 			}
-			if e := c.queue.Find(u.URL); e.State() == urlqueue.Refused {
+			if e := c.queue.Recall(u); e.State() == urlqueue.Refused {
 				c.links.record(b, e, u, nil)
 			}
 		})

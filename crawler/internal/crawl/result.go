@@ -23,7 +23,7 @@ func (c *Crawl) recordResult(b *batch, r *request, result *frontier.Result) {
 		return // Withdrawn, and so still queued.
 	}
 	c.links.traps.forget(r.record)
-	e := c.queue.Find(r.record.URL)
+	e := c.queue.Recall(r.record)
 	r.record.Depth = min(r.record.Depth, int(e.Depth))
 	u := r.record
 	u.Reason, u.Detail, u.Status, u.Attempts = result.Reason, result.Detail, result.Status, result.Attempts

@@ -106,9 +106,8 @@ func (l *links) cut(b *batch, e urlqueue.Entry, u storage.URL) bool {
 	l.traps.judge.CountCut(u.URL)
 	u.State, u.Reason, u.Detail = storage.StateSkipped, filters.Trap, evidence
 	b.record(e, u)
-	l.refused.set(u.ID, u.Reason)
 	e.ScopeVersion = l.staleVersion()
-	l.queue.Set(e, urlqueue.Refused)
+	l.queue.Refuse(e, urlqueue.Refused, u.Reason)
 	return true
 }
 

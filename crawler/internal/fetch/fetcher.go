@@ -20,11 +20,13 @@ import (
 	"github.com/tiptoe/tiptoe/storage"
 )
 
+// IdleTimeout is how long an unused connection is kept.
+const IdleTimeout = 45 * time.Second
+
 const (
 	maxHeaderBytes = 256 << 10
 	// Enough to keep a connection to each host of a wide crawl. Each costs about 25 KiB.
 	maxIdleConnections = 2048
-	idleTimeout        = 45 * time.Second
 	// A dial outlives the request that started it, so it needs a bound of its own.
 	dialLimit = 2 * time.Minute
 )
@@ -86,7 +88,7 @@ func (f *Fetcher) newTransport(dialer *net.Dialer, config *tls.Config) *http.Tra
 		DisableCompression:     true,
 		MaxIdleConns:           min(maxIdleConnections, descriptorLimit()/4),
 		MaxIdleConnsPerHost:    1,
-		IdleConnTimeout:        idleTimeout,
+		IdleConnTimeout:        IdleTimeout,
 		MaxResponseHeaderBytes: maxHeaderBytes,
 		WriteBufferSize:        1 << 10,
 		HTTP2: &http.HTTP2Config{

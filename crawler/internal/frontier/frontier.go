@@ -38,8 +38,8 @@ type Config struct {
 // Memory keeps hosts and their robots.txt between runs. It is called with the
 // frontier locked, so it must not wait.
 type Memory interface {
+	// Host and Robots must find a record as soon as it has been saved.
 	Host(name string) (storage.Host, bool)
-	// Robots must find a file as soon as SaveRobots has returned.
 	Robots(origin string) (storage.Robots, bool)
 	// SaveHost is called after each request, and says whether it failed. It is
 	// also called when a domain is paused; see [DomainPrefix].
@@ -126,7 +126,7 @@ type Frontier struct {
 
 	mu      sync.Mutex
 	hosts   map[string]*host
-	ready   hostHeap
+	ready   readyHosts
 	leases  map[uint64]*lease
 	servers map[string]*server
 	// paused holds every host and domain that is paused, and some whose pause has ended.
@@ -248,8 +248,8 @@ func (f *Frontier) Paused() (paused []storage.Host) {
 // and makes the pending callbacks.
 func (f *Frontier) unlock() {
 	f.wakeLimited()
-	if len(f.ready) > 0 && len(f.leases) < f.config.Concurrency && f.lifetime.Err() == nil {
-		if wait := time.Until(f.ready[0].readyAt); wait > 0 {
+	if at, ok := f.ready.firstAt(); ok && len(f.leases) < f.config.Concurrency && f.lifetime.Err() == nil {
+		if wait := time.Until(at); wait > 0 {
 			f.timer.Reset(wait)
 		} else {
 			f.signal()

@@ -1,7 +1,6 @@
 package frontier
 
 import (
-	"container/heap"
 	"context"
 	"fmt"
 	"slices"
@@ -13,8 +12,11 @@ import (
 )
 
 const (
-	// An idle host is forgotten after this long, and read from Memory if it is needed again.
-	idleLife = 10 * time.Minute
+	// An idle host is forgotten after idleLife, or after shortIdleLife while there
+	// are manyHosts. It is read from Memory if it is needed again.
+	idleLife      = 10 * time.Minute
+	shortIdleLife = 2 * time.Second
+	manyHosts     = 5000
 	// Feeds are queued one by one. A probe waits this long for the rest, so that it has a choice.
 	probeWait = 200 * time.Millisecond
 	// impatientWait is the longest pause that an impatient task waits out.
@@ -55,7 +57,11 @@ type host struct {
 	// hasTurn says that it has waited in a server's line.
 	hasTurn          bool
 	readyAt, probeAt time.Time
-	index            int // in the heap, or -1
+	// streak counts its visits since it last waited its turn. See readyHosts.
+	streak int
+	// heap is the one that holds it, if any, and index its place there.
+	heap  *hostHeap
+	index int
 }
 
 // A hostRun is a run's use of a host, which lasts until the context of its tasks ends.
@@ -98,7 +104,6 @@ func (f *Frontier) host(name string) *host {
 		lastResponse: latest(stored.LastResponse, f.config.UnsureUntil),
 		requests:     stored.Requests,
 		failures:     stored.Failures,
-		index:        -1,
 	}
 	f.hosts[name] = h
 	f.notePause(h)
@@ -160,9 +165,7 @@ func (f *Frontier) schedule(h *host, now time.Time) {
 	if h.busy {
 		return
 	}
-	if h.index >= 0 {
-		heap.Remove(&f.ready, h.index)
-	}
+	f.ready.remove(h)
 	maxWait := h.applyRules()
 	if h.twin != nil {
 		h.twin.applyRules()
@@ -175,9 +178,9 @@ func (f *Frontier) schedule(h *host, now time.Time) {
 	if wait := at.Sub(latest(now, f.config.UnsureUntil)); wait > max(maxWait, h.pace.Delay) {
 		f.putOff(h, takeJobs(h.queue.lists(), func(j *job) bool { return wait > j.maxWait() }), at, now)
 	}
-	if !h.queue.empty() && h.index < 0 {
+	if !h.queue.empty() && h.heap == nil {
 		h.readyAt = latest(at, h.probeAt)
-		heap.Push(&f.ready, h)
+		f.ready.push(h, now)
 	}
 }
 
@@ -208,15 +211,19 @@ func (f *Frontier) putOff(h *host, jobs []*job, until, now time.Time) {
 	}
 }
 
-// sweep forgets the hosts that have long been idle.
+// sweep forgets idle hosts.
 func (f *Frontier) sweep(now time.Time) {
-	if now.Sub(f.sweptAt) < idleLife {
+	crowded := len(f.hosts) > manyHosts
+	if since := now.Sub(f.sweptAt); since < shortIdleLife || since < idleLife && !crowded {
 		return
 	}
 	f.sweptAt = now
 	f.dropEndedPauses(now)
 	for name, h := range f.hosts {
-		if !h.busy && h.queue.empty() && !h.awaitsRobots() && now.Sub(h.allowedAt()) > idleLife {
+		if h.busy || !h.queue.empty() || h.awaitsRobots() {
+			continue
+		}
+		if idle := now.Sub(h.allowedAt()); idle > idleLife || idle > shortIdleLife && crowded && h.isAllStored() {
 			delete(f.hosts, name)
 			f.leaveServers(h, 0)
 			if h.twin != nil {
@@ -226,27 +233,13 @@ func (f *Frontier) sweep(now time.Time) {
 	}
 }
 
-// hostHeap implements heap.Interface, with the host that is ready first on top.
-type hostHeap []*host
-
-func (s hostHeap) Len() int           { return len(s) }
-func (s hostHeap) Less(i, j int) bool { return s[i].readyAt.Before(s[j].readyAt) }
-
-func (s hostHeap) Swap(i, j int) {
-	s[i], s[j] = s[j], s[i]
-	s[i].index, s[j].index = i, j
-}
-
-func (s *hostHeap) Push(element any) {
-	h := element.(*host)
-	h.index = len(*s)
-	*s = append(*s, h)
-}
-
-func (s *hostHeap) Pop() any {
-	last := len(*s) - 1
-	h := (*s)[last]
-	(*s)[last], h.index = nil, -1
-	*s = (*s)[:last]
-	return h
+// isAllStored reports whether Memory holds all that matters of an idle host. It
+// does not hold a run of failures, or that a robots.txt could not be read.
+func (h *host) isAllStored() bool {
+	for _, o := range h.origins {
+		if !o.validUntil.Equal(o.fetchedAt.Add(robotsLife)) {
+			return false
+		}
+	}
+	return h.failures == 0
 }

@@ -1,7 +1,6 @@
 package frontier
 
 import (
-	"container/heap"
 	"context"
 	"errors"
 	"fmt"
@@ -54,8 +53,11 @@ func (f *Frontier) Lease(ctx context.Context) (fetch.Visit, error) {
 }
 
 func (f *Frontier) next(now time.Time) (fetch.Visit, bool) {
-	for len(f.leases) < f.config.Concurrency && len(f.ready) > 0 && !f.ready[0].readyAt.After(now) && f.lifetime.Err() == nil {
-		h := heap.Pop(&f.ready).(*host)
+	for len(f.leases) < f.config.Concurrency && f.lifetime.Err() == nil {
+		h := f.ready.pop(now)
+		if h == nil {
+			break
+		}
 		if h.allowedAt().After(now) { // It has learnt of a longer Crawl-delay.
 			f.schedule(h, now)
 			continue
@@ -82,7 +84,7 @@ func (f *Frontier) next(now time.Time) (fetch.Visit, bool) {
 		// Every job that is due belongs to a run that is at its limit.
 		f.waitForLimits(h, now)
 		if h.readyAt = h.queue.nextRetry(now); !h.readyAt.IsZero() {
-			heap.Push(&f.ready, h)
+			f.ready.push(h, now)
 		}
 	}
 	return fetch.Visit{}, false

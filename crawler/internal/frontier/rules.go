@@ -115,7 +115,7 @@ func (f *Frontier) wakeLimited() {
 			h := l.waiting[0]
 			l.waiting = l.waiting[1:]
 			h.waitsFor = slices.DeleteFunc(h.waitsFor, func(other *Limit) bool { return other == l })
-			if f.schedule(h, now); h.index >= 0 && !h.readyAt.After(now) && l.most.Load() < noLimit {
+			if f.schedule(h, now); h.heap != nil && !h.readyAt.After(now) && l.most.Load() < noLimit {
 				break
 			}
 		}

@@ -103,6 +103,7 @@ func (f *Frontier) mayStart(h *host, now time.Time) bool {
 // start counts a host's visit against its servers.
 func (f *Frontier) start(h *host, now time.Time) {
 	h.leased = true
+	h.streak++
 	for _, s := range h.servers {
 		s.visits++
 		s.gap = h.pace.Delay / startsPerDelay

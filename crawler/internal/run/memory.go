@@ -19,11 +19,10 @@ type Memory struct {
 	writer *writer.Writer
 	fail   func(error)
 
-	mu    sync.Mutex
-	hosts map[string]storage.Host
-	// robots holds the files to write, and committing those of the latest commit, which may be under way.
-	robots, committing map[string]storage.Robots
-	traffic            storage.Traffic
+	mu sync.Mutex
+	// unsaved holds the records to write, and committing those of the latest commit, which may be under way.
+	unsaved, committing records
+	traffic             storage.Traffic
 
 	// Only the writer's goroutine uses the rest. logs holds those that have changed.
 	logs map[*Log]bool
@@ -32,16 +31,32 @@ type Memory struct {
 	newest  *Log
 }
 
+type records struct {
+	hosts  map[string]storage.Host
+	robots map[string]storage.Robots
+}
+
+func newRecords() records { return records{map[string]storage.Host{}, map[string]storage.Robots{}} }
+
 // NewMemory starts the writer of a database, and returns it with its Memory. It
 // calls fail if a record cannot be read or written.
 func NewMemory(db *storage.DB, fail func(error)) (*Memory, *writer.Writer) {
-	m := &Memory{db: db, fail: fail, hosts: map[string]storage.Host{}, robots: map[string]storage.Robots{}, logs: map[*Log]bool{}}
+	m := &Memory{db: db, fail: fail, unsaved: newRecords(), logs: map[*Log]bool{}}
 	m.writer = writer.Start(db, m.write, fail)
 	return m, m.writer
 }
 
 // Host returns a stored host.
 func (m *Memory) Host(name string) (storage.Host, bool) {
+	m.mu.Lock()
+	host, ok := m.unsaved.hosts[name]
+	if !ok {
+		host, ok = m.committing.hosts[name]
+	}
+	m.mu.Unlock()
+	if ok {
+		return host, true
+	}
 	host, err := m.db.Host(name)
 	return host, m.found(err)
 }
@@ -49,9 +64,9 @@ func (m *Memory) Host(name string) (storage.Host, bool) {
 // Robots returns an origin's stored robots.txt.
 func (m *Memory) Robots(origin string) (storage.Robots, bool) {
 	m.mu.Lock()
-	robots, ok := m.robots[origin]
+	robots, ok := m.unsaved.robots[origin]
 	if !ok {
-		robots, ok = m.committing[origin]
+		robots, ok = m.committing.robots[origin]
 	}
 	m.mu.Unlock()
 	if ok {
@@ -72,7 +87,7 @@ func (m *Memory) found(err error) bool {
 // SaveHost stores a host with the next commit, and counts a request.
 func (m *Memory) SaveHost(host storage.Host, failed bool) {
 	m.mu.Lock()
-	m.hosts[host.Name] = host
+	m.unsaved.hosts[host.Name] = host
 	if !strings.HasPrefix(host.Name, frontier.DomainPrefix) {
 		m.traffic.Requests++
 	}
@@ -87,7 +102,7 @@ func (m *Memory) SaveHost(host storage.Host, failed bool) {
 func (m *Memory) SaveRobots(robots storage.Robots) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.robots[robots.Origin] = robots
+	m.unsaved.robots[robots.Origin] = robots
 }
 
 // AwaitRoom waits for a commit if the robots.txt files that need one are large together.
@@ -95,7 +110,7 @@ func (m *Memory) AwaitRoom() {
 	const most = 4 << 20
 	size := 0
 	m.mu.Lock()
-	for _, file := range m.robots {
+	for _, file := range m.unsaved.robots {
 		size += len(file.Body)
 	}
 	m.mu.Unlock()
@@ -106,14 +121,14 @@ func (m *Memory) AwaitRoom() {
 
 func (m *Memory) write(tx *storage.Tx) {
 	m.mu.Lock()
-	hosts, robots, traffic := m.hosts, m.robots, m.traffic
-	m.hosts, m.robots, m.committing, m.traffic = map[string]storage.Host{}, map[string]storage.Robots{}, robots, storage.Traffic{}
+	saved, traffic := m.unsaved, m.traffic
+	m.unsaved, m.committing, m.traffic = newRecords(), saved, storage.Traffic{}
 	m.mu.Unlock()
 
-	for _, host := range hosts {
+	for _, host := range saved.hosts {
 		tx.PutHost(host)
 	}
-	for _, file := range robots {
+	for _, file := range saved.robots {
 		tx.PutRobots(file)
 	}
 	if traffic.Requests > 0 {

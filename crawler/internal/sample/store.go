@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -107,7 +108,11 @@ func (s *store) record(link storage.URL, purpose fetch.Purpose, answer run.Answe
 	c := s.changeFor(link, purpose, answer)
 	u, err := c.final[len(c.final)-1], s.queue.Err()
 	if err == nil {
-		s.env.Writer.Submit(writer.Change{Size: sizeOf(c, answer), Apply: func(tx *storage.Tx) { s.apply(tx, c, answer) }})
+		addNew, _ := s.env.DB.LogIndex().Add(len(c.added), slices.Values(c.added))
+		s.env.Writer.Submit(writer.Change{Size: sizeOf(c, answer), Apply: func(tx *storage.Tx) {
+			addNew(tx)
+			s.apply(tx, c, answer)
+		}})
 		s.queue.Share(append(c.added[:len(c.added):len(c.added)], c.final...))
 	}
 	s.logs.Unlock()
@@ -193,9 +198,6 @@ func sizeOf(c change, answer run.Answer) int {
 }
 
 func (s *store) apply(tx *storage.Tx, c change, answer run.Answer) {
-	for _, u := range c.added {
-		tx.AddURL(u)
-	}
 	var u storage.URL
 	for _, u = range c.final {
 		// A URL keeps the way by which it was first found.

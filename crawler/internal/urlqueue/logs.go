@@ -3,8 +3,8 @@ package urlqueue
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
+	"time"
 
 	"github.com/tiptoe/tiptoe/crawler/internal/writer"
 	"github.com/tiptoe/tiptoe/storage"
@@ -19,10 +19,14 @@ type Logs struct {
 	writer *writer.Writer
 
 	queues []*Queue
-	// byHost and seen are nil while no queue is open.
-	byHost     map[string]*log
+	// byHost and seen are nil while no queue is open. A host's key is the hash of
+	// its name, which is smaller and faster to find among millions.
+	byHost     map[storage.AddressHash]*log
 	seen       *seenSet
 	lastNumber uint32
+	// latest is the log that was asked for last, which is most often the next one too.
+	latest     *log
+	latestHost string
 }
 
 // A log is what all crawls must agree on about one host's log.
@@ -44,18 +48,18 @@ func NewLogs(db *storage.DB, w *writer.Writer) *Logs {
 // Open returns an empty queue, whose tasks end with ctx. It needs the lock.
 func (l *Logs) Open(ctx context.Context, options Options) (*Queue, error) {
 	if len(l.queues) == 0 {
-		l.byHost, l.seen, l.lastNumber = map[string]*log{}, newSeenSet(l.db.LogIndex(), recentURLs), 0
+		l.byHost, l.seen, l.lastNumber = map[storage.AddressHash]*log{}, newSeenSet(l.db.LogIndex(), recentURLs), 0
 		for stored, err := range l.db.Logs(ctx) {
 			if err != nil {
 				return nil, err
 			}
-			l.byHost[stored.Host] = &log{number: stored.Number}
+			l.byHost[storage.HashAddress(stored.Host)] = &log{number: stored.Number}
 			l.lastNumber = max(l.lastNumber, stored.Number)
 		}
 	} else if err := l.writer.Flush(ctx); err != nil {
 		return nil, err // Load reads what the other crawls have recorded so far.
 	}
-	q := &Queue{Options: options, logs: l, ctx: ctx}
+	q := &Queue{Options: options, logs: l, ctx: ctx, held: map[*Host]time.Time{}, unlimited: budget{ctx: ctx}}
 	l.queues = append(l.queues, q)
 	return q, nil
 }
@@ -65,7 +69,7 @@ func (q *Queue) Close() {
 	l := q.logs
 	l.queues = slices.DeleteFunc(l.queues, func(other *Queue) bool { return other == q })
 	if len(l.queues) == 0 {
-		l.byHost, l.seen = nil, nil
+		l.byHost, l.seen, l.latest = nil, nil, nil
 	}
 	for _, other := range l.queues {
 		other.requeueElsewhere()
@@ -87,7 +91,7 @@ func (q *Queue) SetStalled(stalled bool) {
 func (q *Queue) requeueElsewhere() {
 	for _, h := range q.hosts {
 		for at := 0; h != nil && at < len(h.marks) && q.counts[Elsewhere] > 0; at++ {
-			if e := h.entry(uint32(at) + 1); e.state == Elsewhere {
+			if e := h.entry(uint32(at) + 1); e.State() == Elsewhere {
 				q.Set(e, Waiting)
 			}
 		}
@@ -96,21 +100,24 @@ func (q *Queue) requeueElsewhere() {
 }
 
 func (l *Logs) log(host string) *log {
-	found := l.byHost[host]
-	if found == nil {
-		l.lastNumber++
-		host = strings.Clone(host) // Or it would keep a whole URL in memory.
-		found = &log{number: l.lastNumber, indexed: true}
-		l.byHost[host] = found
+	if l.latest != nil && host == l.latestHost {
+		return l.latest
 	}
-	return found
+	hash := storage.HashAddress(host)
+	l.latest, l.latestHost = l.byHost[hash], host
+	if l.latest == nil {
+		l.lastNumber++
+		l.latest = &log{number: l.lastNumber, indexed: true}
+		l.byHost[hash] = l.latest
+	}
+	return l.latest
 }
 
 // ActiveElsewhere reports whether another crawl has a URL in the frontier.
 func (q *Queue) ActiveElsewhere(e Entry) bool {
 	return slices.ContainsFunc(q.logs.queues, func(other *Queue) bool {
 		h := other.hostAt(e.Host.log)
-		return other != q && !other.stalled && h != nil && h.ctx.Err() == nil && h.entry(e.place).state == Active
+		return other != q && !other.stalled && h != nil && h.ctx.Err() == nil && h.entry(e.place).State() == Active
 	})
 }
 
@@ -120,7 +127,7 @@ func (q *Queue) Share(records []storage.URL) {
 	for _, other := range q.logs.queues {
 		if other != q && len(records) > 0 {
 			for _, u := range records {
-				other.observe(u, q.hostOf(u).entry(u.ID.Place()).state)
+				other.observe(u, q.hostOf(u).entry(u.ID.Place()).State())
 			}
 			other.Wake()
 		}
@@ -134,13 +141,13 @@ func (q *Queue) Share(records []storage.URL) {
 func (q *Queue) observe(u storage.URL, theirs State) {
 	h := q.hostOf(u)
 	switch e := h.entry(u.ID.Place()); {
-	case e.state == unread:
+	case e.State() == unread:
 		q.classify(h, u)
-	case e.state == Active || e.state.IsDone():
+	case e.State() == Active || e.State().IsDone():
 	case theirs.IsDone() && u.State != storage.StateSkipped && u.State != storage.StateQueued:
 		// Otherwise it made no request, under rules that may not be this crawl's.
 		q.Set(e, theirs)
-	case e.state == Elsewhere && theirs != Active:
+	case e.State() == Elsewhere && theirs != Active:
 		q.Set(e, Waiting)
 	}
 }

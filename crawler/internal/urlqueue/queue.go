@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"time"
 
 	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/storage"
@@ -51,8 +52,14 @@ type mark struct {
 	Depth uint16
 	// ScopeVersion is that of the scope which last checked it.
 	ScopeVersion uint8
-	state        State
+	// bits holds the State, and above it the number of the reason why this crawl refused the URL.
+	bits uint8
 }
+
+const stateBits = 4
+
+// State returns the URL's state.
+func (m mark) State() State { return State(m.bits & (1<<stateBits - 1)) }
 
 // Depth returns a depth as an [Entry] holds it.
 func Depth(depth int) uint16 { return uint16(min(depth, math.MaxUint16)) }
@@ -70,9 +77,6 @@ type Entry struct {
 
 // ID returns the id of the URL's record.
 func (e Entry) ID() storage.URLID { return e.Host.id(e.place) }
-
-// State returns the URL's state.
-func (e Entry) State() State { return e.state }
 
 // A Host is one crawl's view of one host's log.
 type Host struct {
@@ -117,10 +121,15 @@ type Queue struct {
 	counts [Done]int
 	// busyHosts counts the hosts that have Active URLs.
 	busyHosts int
-	// refills holds the hosts whose windows are half empty, and held those that are paused for long.
-	refills, held []*Host
-	stalled       bool
-	err           error
+	// refills holds the hosts whose windows are half empty.
+	refills []*Host
+	// held holds the hosts that are paused for long, and until when.
+	held      map[*Host]time.Time
+	unlimited budget
+	// reasons holds the reasons for which it has refused URLs. The first is number 1.
+	reasons []filters.Reason
+	stalled bool
+	err     error
 }
 
 // Load classifies the URLs of earlier runs. Stored pages can wait until a link
@@ -158,16 +167,22 @@ func (q *Queue) Find(url string) Entry {
 	h, hash := q.host(filters.Host(url)), storage.HashAddress(url)
 	place, err := q.logs.seen.find(h.log, hash)
 	if q.fail(err) || place == 0 {
-		return Entry{mark: mark{state: Refused}, Host: h, place: h.last + 1, hash: hash}
+		return Entry{mark: mark{bits: uint8(Refused)}, Host: h, place: h.last + 1, hash: hash}
 	}
-	if h.entry(place).state == unread {
+	if h.entry(place).State() == unread {
 		records, err := q.logs.db.LogIndex().Records(h.id(place))
 		if q.fail(err) {
-			return Entry{mark: mark{state: Done}, Known: true, Host: h, place: place}
+			return Entry{mark: mark{bits: uint8(Done)}, Known: true, Host: h, place: place}
 		}
 		q.classify(h, records[0])
 	}
 	return h.entry(place)
+}
+
+// Recall returns the entry of a URL whose id is known. Find then has no need of the disk for it.
+func (q *Queue) Recall(u storage.URL) Entry {
+	q.logs.seen.add(storage.HashAddress(u.URL), u.ID.Place())
+	return q.Find(u.URL)
 }
 
 // Set stores an entry, fresh from Find, with a state. The caller writes a new URL's record before it releases the lock.
@@ -180,14 +195,17 @@ func (q *Queue) Set(e Entry, state State) {
 	if missing := int(e.place) - len(h.marks); missing > 0 {
 		h.marks = append(h.marks, make([]mark, missing)...)
 	}
-	q.count(h, e.state, -1)
+	q.count(h, e.State(), -1)
 	q.count(h, state, 1)
-	e.state = state
+	e.bits = e.bits>>stateBits<<stateBits | uint8(state)
+	if state.IsQueued() {
+		e.bits = uint8(state) // It is refused no longer.
+	}
 	h.marks[e.place-1] = e.mark
 	if state == Waiting {
 		h.cursor = min(h.cursor, e.place)
 	}
-	for h.hasBacklog() && h.marks[h.cursor-1].state != Waiting {
+	for h.hasBacklog() && h.marks[h.cursor-1].State() != Waiting {
 		h.cursor++
 	}
 	q.requestRefill(h)
@@ -219,8 +237,9 @@ func (q *Queue) host(name string) *Host {
 	in := q.logs.log(name)
 	h := q.hostAt(in)
 	if h == nil {
-		h = &Host{log: in, window: window{ctx: q.ctx}, cursor: 1}
+		h = &Host{log: in, window: window{budget: &q.unlimited}, cursor: 1}
 		if q.MaxPerHost > 0 {
+			h.budget = &budget{}
 			h.ctx, h.withdraw = context.WithCancel(q.ctx)
 		}
 		q.hosts = append(q.hosts, make([]*Host, max(int(in.number)+1-len(q.hosts), 0))...)

@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// recentURLs is the size of each of the two maps of a seenSet, about 9 MiB.
-	recentURLs = 400_000
+	// recentURLs is the size of each of the two maps of a seenSet, about 4 MiB.
+	recentURLs = 200_000
 	// filterWords makes a Bloom filter of 16 MiB. It is wrong about one new URL in
 	// a hundred at ten million URLs, and about most of them at a hundred million.
 	filterWords = 2 << 20
@@ -18,7 +18,7 @@ const (
 
 // A seenSet finds an address's place in its log, in bounded memory. It holds
 // the addresses that were used last. The rest are in the database's index, and
-// a Bloom filter of those spares most new addresses a look there.
+// a Bloom filter of all spares most new addresses a look there.
 type seenSet struct {
 	index        storage.LogIndex
 	size         int
@@ -31,7 +31,12 @@ func newSeenSet(index storage.LogIndex, size int) *seenSet {
 	return &seenSet{index: index, size: size, recent: map[storage.AddressHash]uint32{}}
 }
 
-func (s *seenSet) add(hash storage.AddressHash, place uint32) { s.recent[hash] = place }
+func (s *seenSet) add(hash storage.AddressHash, place uint32) {
+	s.recent[hash] = place
+	if s.filter != nil {
+		s.addToFilter(hash)
+	}
+}
 
 // find returns the place of an address, or zero if it is new.
 func (s *seenSet) find(in *log, hash storage.AddressHash) (place uint32, err error) {
@@ -43,7 +48,10 @@ func (s *seenSet) find(in *log, hash storage.AddressHash) (place uint32, err err
 	if place = s.recent[hash]; place != 0 {
 		return place, nil
 	}
-	if place = s.past[hash]; place == 0 && s.mayBeOnDisk(hash) {
+	if word, bits := filterBits(hash); s.filter != nil && s.filter[word]&bits != bits {
+		return 0, nil
+	}
+	if place = s.past[hash]; place == 0 && s.filter != nil {
 		place, err = s.index.Place(in.number, hash)
 	}
 	if place != 0 {
@@ -60,7 +68,8 @@ func (s *seenSet) load(from *log) error {
 		if place <= maxPreloaded && !s.isFull() {
 			s.add(hash, place)
 		} else {
-			s.leaveOnDisk(hash)
+			s.startFilter()
+			s.addToFilter(hash)
 		}
 	})
 }
@@ -69,11 +78,10 @@ func (s *seenSet) isFull() bool { return len(s.recent) >= s.size }
 
 // forgetOlder drops the addresses that were used least lately. Their records must be on disk.
 func (s *seenSet) forgetOlder() {
-	for hash := range s.past {
-		s.leaveOnDisk(hash)
-	}
 	if s.past == nil {
 		s.past = map[storage.AddressHash]uint32{}
+	} else {
+		s.startFilter()
 	}
 	clear(s.past)
 	s.recent, s.past = s.past, s.recent
@@ -87,15 +95,20 @@ func filterBits(hash storage.AddressHash) (word uint32, bits uint64) {
 	return binary.BigEndian.Uint32(hash[:]) % filterWords, bits
 }
 
-func (s *seenSet) leaveOnDisk(hash storage.AddressHash) {
-	if s.filter == nil {
-		s.filter = make([]uint64, filterWords)
-	}
+func (s *seenSet) addToFilter(hash storage.AddressHash) {
 	word, bits := filterBits(hash)
 	s.filter[word] |= bits
 }
 
-func (s *seenSet) mayBeOnDisk(hash storage.AddressHash) bool {
-	word, bits := filterBits(hash)
-	return s.filter != nil && s.filter[word]&bits == bits
+func (s *seenSet) startFilter() {
+	if s.filter != nil {
+		return
+	}
+	s.filter = make([]uint64, filterWords)
+	for hash := range s.recent {
+		s.addToFilter(hash)
+	}
+	for hash := range s.past {
+		s.addToFilter(hash)
+	}
 }

@@ -38,7 +38,7 @@ func TestAURLKeepsItsIDWhenItLeavesMemoryAndAcrossRuns(t *testing.T) {
 				ids[url] = e.ID()
 				q.Set(e, Done)
 				w.Submit(writer.Change{Apply: func(tx *storage.Tx) {
-					tx.AddURL(storage.URL{ID: e.ID(), URL: url, State: storage.StateSkipped, ReferrerID: storage.NewURLID(1, 1)})
+					tx.PutURL(storage.URL{ID: e.ID(), URL: url, State: storage.StateSkipped, ReferrerID: storage.NewURLID(1, 1)})
 				}})
 			}
 			q.Share(nil)

@@ -2,7 +2,6 @@ package urlqueue
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/tiptoe/tiptoe/filters"
@@ -21,15 +20,21 @@ const (
 	widestWindow = 32_768
 )
 
-// A window is the part of a host's log that is in the frontier.
+// A window is the part of a host's log that is in the frontier. It is kept small,
+// since a broad crawl has one for each host that it has met.
 type window struct {
 	active int
 	// failures counts the URLs that have failed, less those answered since.
-	failures    int
+	failures int
+	*budget
 	needsRefill bool
-	// heldUntil is set while the host must wait longer than the crawl will.
-	heldUntil time.Time
-	// pages counts this run's pages. ctx ends when that reaches its limit.
+	// held says that the host must wait longer than the crawl will.
+	held bool
+}
+
+// A budget counts a host's pages in this run. Its ctx ends when they reach the
+// limit. With no limit, the hosts share one.
+type budget struct {
 	pages    int
 	ctx      context.Context
 	withdraw context.CancelFunc
@@ -39,7 +44,7 @@ type window struct {
 func (h *Host) Context() context.Context { return h.ctx }
 
 // IsOpen reports whether the host may be given tasks.
-func (h *Host) IsOpen() bool { return h.heldUntil.IsZero() && h.ctx.Err() == nil }
+func (h *Host) IsOpen() bool { return !h.held && h.ctx.Err() == nil }
 
 // IsNext reports whether a new URL may go straight to the frontier: none is ahead of it, and the window has room.
 func (q *Queue) IsNext(e Entry) bool {
@@ -143,7 +148,6 @@ func (q *Queue) Refill(h *Host, records []storage.URL, start func(Entry, storage
 		if u.ID.Place() > h.cursor || !h.hasBacklog() || !h.IsOpen() {
 			break // A URL was put back meanwhile.
 		}
-		q.logs.seen.add(storage.HashAddress(u.URL), h.cursor) // Its result will look it up.
 		start(h.entry(h.cursor), u)
 	}
 	h.needsRefill = false
@@ -154,17 +158,16 @@ func (q *Queue) Refill(h *Host, records []storage.URL, start func(Entry, storage
 
 // Hold gives a host no more tasks until a time is near.
 func (q *Queue) Hold(h *Host, until time.Time) {
-	if h.heldUntil.IsZero() {
-		q.held = append(q.held, h)
+	if !h.held {
 		q.Wake()
 	}
-	h.heldUntil = until
+	h.held, q.held[h] = true, until
 }
 
 // IsHeld reports whether a URL's host is held.
 func (q *Queue) IsHeld(url string) bool {
-	h := q.hostAt(q.logs.byHost[filters.Host(url)])
-	return h != nil && !h.heldUntil.IsZero()
+	h := q.hostAt(q.logs.byHost[storage.HashAddress(filters.Host(url))])
+	return h != nil && h.held
 }
 
 // HoldsAny reports whether any host is held.
@@ -174,14 +177,14 @@ func (q *Queue) HoldsAny() bool { return len(q.held) > 0 }
 // how much later the next one is.
 func (q *Queue) Release(by time.Time) time.Duration {
 	next := time.Hour
-	q.held = slices.DeleteFunc(q.held, func(h *Host) bool {
-		if wait := h.heldUntil.Sub(by); wait > 0 {
+	for h, until := range q.held {
+		if wait := until.Sub(by); wait > 0 {
 			next = min(next, wait)
-			return false
+			continue
 		}
-		h.heldUntil = time.Time{}
+		delete(q.held, h)
+		h.held = false
 		q.requestRefill(h)
-		return true
-	})
+	}
 	return next
 }

@@ -14,7 +14,7 @@ import (
 const (
 	// A group is committed when it reaches either size, or has waited this long.
 	groupChanges = 1024
-	groupBytes   = 8 << 20
+	groupBytes   = 12 << 20
 	linger       = 100 * time.Millisecond
 	// While groups have at least busyGroup changes or busyBytes, the wait grows by a twentieth with each, up to
 	// maxLinger. A long, fast run then rewrites fewer pages, and a crash loses little of its work.
@@ -26,7 +26,7 @@ const (
 
 	// Submit waits while the queue is this full.
 	maxChanges = 4 * groupChanges
-	maxBytes   = 2 * groupBytes
+	maxBytes   = groupBytes + groupBytes/4
 )
 
 // ErrClosed is the error of a change that came after Close.
@@ -189,8 +189,9 @@ func (w *Writer) run() {
 
 func (w *Writer) commit(group []Change) error {
 	err := w.db.Update(func(tx *storage.Tx) error {
-		for _, change := range group {
+		for i, change := range group {
 			change.Apply(tx)
+			group[i].Apply = nil // Its memory can go before the commit takes more.
 		}
 		w.always(tx)
 		return nil

@@ -56,7 +56,7 @@ func TestAFullQueueHoldsItsCallersBack(t *testing.T) {
 				submitted++
 			}
 		}()
-		if synctest.Wait(); submitted > 2*maxBytes/groupBytes {
+		if synctest.Wait(); submitted > 2*(maxBytes/groupBytes+1) {
 			t.Errorf("%d changes were taken while the disk was stuck", submitted)
 		}
 		close(slowDisk)

@@ -2,12 +2,10 @@ package runs
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"slices"
 
 	"github.com/klauspost/compress/s2"
 	bolt "go.etcd.io/bbolt"
@@ -17,7 +15,11 @@ import (
 // the block's last key. Its value is the entries in S2, and a CRC-32 of both.
 const (
 	numberSize = 8
-	blockSize  = 8 << 10
+	// bbolt gives a leaf at least two values, and whole pages. So a block is meant
+	// to be just under a page once it is compressed, within these bounds before.
+	packedSize = 3900
+	minBlock   = 4 << 10
+	maxBlock   = 16 << 10
 )
 
 func blockKey(run uint64, last []byte) []byte {
@@ -109,23 +111,29 @@ type blockWriter struct {
 	blocks []Entry
 	// entries is the block in the making, and last its last key.
 	entries, last []byte
-	size          int
-	buffer        [2 * blockSize]byte
+	// limit is the size at which it ends, judged by how the block before it compressed.
+	limit  int
+	size   int
+	buffer [maxBlock + maxBlock/4]byte
 }
 
 func (w *blockWriter) add(e Entry) {
-	w.entries, w.last = appendEntry(w.entries, e), e.Key
+	w.entries = appendEntry(w.entries, e)
+	w.last = w.entries[len(w.entries)-len(e.Value)-len(e.Key):][:len(e.Key)]
 	w.size += len(e.Key) + len(e.Value)
-	if len(w.entries) >= blockSize {
+	if len(w.entries) >= max(w.limit, minBlock) {
 		w.endBlock()
 	}
 }
 
 func (w *blockWriter) endBlock() {
-	if len(w.entries) > 0 {
-		key := blockKey(w.run, w.last)
-		w.blocks, w.entries = append(w.blocks, Entry{key, pack(w.buffer[:], key, w.entries)}), w.entries[:0]
+	if len(w.entries) == 0 {
+		return
 	}
+	key := blockKey(w.run, w.last)
+	value := pack(w.buffer[:], key, w.entries)
+	w.limit = int(min(int64(len(w.entries))*packedSize/int64(len(value)), maxBlock))
+	w.blocks, w.entries = append(w.blocks, Entry{key, value}), w.entries[:0]
 }
 
 func (w *blockWriter) flush() (err error) {
@@ -134,31 +142,4 @@ func (w *blockWriter) flush() (err error) {
 		err = errors.Join(err, w.bucket.Put(block.Key, block.Value))
 	}
 	return err
-}
-
-// A position stands for an entry while sorting. Most keys differ within the 16
-// bytes that it holds, and it has no pointers for the collector to follow.
-type position struct {
-	high, low uint64
-	index     int
-}
-
-// sortedOrder returns the entries' positions by key, and then by index.
-func sortedOrder(entries []Entry) []position {
-	order := make([]position, len(entries))
-	for i, e := range entries {
-		var head [16]byte
-		copy(head[:], e.Key)
-		order[i] = position{binary.BigEndian.Uint64(head[:]), binary.BigEndian.Uint64(head[8:]), i}
-	}
-	slices.SortFunc(order, func(a, b position) int {
-		if a.high != b.high {
-			return cmp.Compare(a.high, b.high)
-		}
-		if a.low != b.low {
-			return cmp.Compare(a.low, b.low)
-		}
-		return cmp.Or(bytes.Compare(entries[a.index].Key, entries[b.index].Key), a.index-b.index)
-	})
-	return order
 }

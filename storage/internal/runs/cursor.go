@@ -12,7 +12,9 @@ import (
 type Cursor struct {
 	// readers is sorted by next key, and then from the newest run to the oldest.
 	readers []*reader
-	err     error
+	// reuse says that an entry need only be valid until the next call of Next.
+	reuse bool
+	err   error
 }
 
 // A reader reads one run.
@@ -22,13 +24,15 @@ type reader struct {
 	blocks *bolt.Cursor
 	next   Entry
 	rest   []byte
+	// current holds the block of next, and previous the one before.
+	current, previous []byte
 }
 
 // Cursor returns a cursor at the first key that is not below start.
-func (s *Set) Cursor(start []byte) *Cursor { return s.cursor(s.runs, start) }
+func (s *Set) Cursor(start []byte) *Cursor { return s.cursor(s.runs, start, false) }
 
-func (s *Set) cursor(runs []*run, start []byte) *Cursor {
-	c := &Cursor{}
+func (s *Set) cursor(runs []*run, start []byte, reuse bool) *Cursor {
+	c := &Cursor{reuse: reuse}
 	for i, r := range runs {
 		rd := &reader{run: r, age: len(runs) - i, blocks: s.bucket.Cursor()}
 		key, value := rd.blocks.Seek(blockKey(r.number, start))
@@ -80,7 +84,12 @@ func (c *Cursor) load(rd *reader, key, value []byte) bool {
 	if !rd.run.owns(key) || c.err != nil {
 		return false
 	}
-	rd.rest, c.err = unpack(nil, key, value)
+	var buffer []byte
+	if c.reuse {
+		buffer = rd.previous
+	}
+	rd.rest, c.err = unpack(buffer, key, value)
+	rd.previous, rd.current = rd.current, rd.rest
 	return c.err == nil
 }
 

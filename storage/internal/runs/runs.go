@@ -106,10 +106,9 @@ func (s *Set) Get(key []byte) ([]byte, error) {
 	return nil, nil
 }
 
-// Add writes entries as a new run, and sorts them to do so. A later entry hides
-// an earlier one with the same key.
-func (s *Set) Add(entries []Entry) (size int, err error) {
-	if len(entries) == 0 {
+// Add writes a batch as a new run, and empties it.
+func (s *Set) Add(batch *Batch) (size int, err error) {
+	if batch.Len() == 0 {
 		return 0, nil
 	}
 	added := &run{}
@@ -117,12 +116,7 @@ func (s *Set) Add(entries []Entry) (size int, err error) {
 		return 0, err
 	}
 	w := blockWriter{bucket: s.bucket, run: added.number}
-	order := sortedOrder(entries)
-	for i, at := range order {
-		if i+1 == len(order) || !bytes.Equal(entries[at.index].Key, entries[order[i+1].index].Key) {
-			w.add(entries[at.index])
-		}
-	}
+	batch.writeTo(&w)
 	s.runs = append(s.runs, added)
 	return w.size, errors.Join(w.flush(), s.saveList())
 }
@@ -160,7 +154,7 @@ func (s *Set) mergeStep(at, budget int) error {
 	first := at - int(output.inputs)
 	inputs := s.runs[first:at]
 	w := blockWriter{bucket: s.bucket, run: output.number}
-	source := s.cursor(inputs, output.checkpoint)
+	source := s.cursor(inputs, output.checkpoint, true)
 	entry, more := source.Next()
 	for ; more && w.size < budget; entry, more = source.Next() {
 		w.add(entry)

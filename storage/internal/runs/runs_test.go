@@ -42,13 +42,20 @@ func withSet(file *bolt.DB, use func(*Set) error) error {
 func TestRunsReadAsAMapAtEveryStageOfAMerge(t *testing.T) {
 	file, random := openFile(t), rand.New(rand.NewPCG(1, 2))
 	model, killed, unfinished := map[string]string{}, errors.New("killed"), 0
+	var batch Batch
 	for round := range 300 {
 		entries := []Entry{{fmt.Appendf(nil, "once %d", round), fmt.Append(nil, round)}}
 		for range random.IntN(200) {
 			entries = append(entries, Entry{fmt.Appendf(nil, "a key with a long start %d", random.IntN(6000)), fmt.Appendf(nil, "%060d", random.Uint64())})
 		}
 		err := withSet(file, func(s *Set) error {
-			size, err := s.Add(entries)
+			for _, e := range entries {
+				batch.Add(e.Key, e.Value)
+				if got := batch.Get(e.Key); !bytes.Equal(got, e.Value) {
+					t.Fatalf("the batch has %q for %q, want %q", got, e.Key, e.Value)
+				}
+			}
+			size, err := s.Add(&batch)
 			if err = errors.Join(err, s.Merge(size)); err == nil && round%7 == 3 {
 				return killed
 			}
@@ -102,7 +109,9 @@ func compare(t *testing.T, s *Set, model map[string]string, start, once string) 
 
 func TestADamagedBlockIsAnError(t *testing.T) {
 	err := withSet(openFile(t), func(s *Set) error {
-		if _, err := s.Add([]Entry{{[]byte("key"), []byte("value")}}); err != nil {
+		var batch Batch
+		batch.Add([]byte("key"), []byte("value"))
+		if _, err := s.Add(&batch); err != nil {
 			return err
 		}
 		key, value := s.bucket.Cursor().Last()
