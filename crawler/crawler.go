@@ -128,6 +128,13 @@ func (c *Crawler) Close() error {
 	return c.env.Writer.Close()
 }
 
+// Done is closed when the Crawler can do no more: at Close, or when a commit
+// fails, as on a full disk. A program that runs for long should then stop.
+func (c *Crawler) Done() <-chan struct{} { return c.lifetime.Done() }
+
+// Err returns why Done was closed, or nil before that.
+func (c *Crawler) Err() error { return context.Cause(c.lifetime) }
+
 // operation returns a context that also ends when the crawler does, with its cause.
 func (c *Crawler) operation(ctx context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)

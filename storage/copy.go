@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,7 +59,7 @@ func (db *DB) compact(ctx context.Context, original fs.FileInfo) (size int64, er
 	if !stop() {
 		return 0, errors.Join(ctx.Err(), target.Close())
 	}
-	if err := errors.Join(err, target.Sync(), target.Close()); err != nil {
+	if err := errors.Join(cmp.Or(asFullDisk(err), err), target.Sync(), target.Close()); err != nil {
 		return 0, err
 	}
 	info, err := os.Stat(temp)

@@ -72,13 +72,21 @@ func (db *DB) Update(change func(*Tx) error) error {
 		tx.finish()
 		return nil
 	})
-	// When it cannot grow the file, bbolt keeps only the text of the cause.
-	for _, full := range []syscall.Errno{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG} {
-		if err != nil && strings.HasSuffix(err.Error(), full.Error()) {
-			return db.named(full)
-		}
+	if full := asFullDisk(err); full != nil {
+		return db.named(full)
 	}
 	return err
+}
+
+// asFullDisk returns the cause of an error if that is a full disk, and else nil.
+// When it cannot grow a file, bbolt keeps only the text of the cause.
+func asFullDisk(err error) error {
+	for _, full := range []syscall.Errno{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG} {
+		if err != nil && strings.HasSuffix(err.Error(), full.Error()) {
+			return full
+		}
+	}
+	return nil
 }
 
 func (db *DB) view(read func(*Tx) error) error { return db.transact(db.bolt.View, read) }

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -154,7 +155,7 @@ func initialise(path string) error {
 			meta.Put([]byte(metaFormat), []byte(strconv.Itoa(FormatVersion))),
 			meta.Put([]byte(metaID), []byte(rand.Text())))
 	})
-	return errors.Join(err, file.Close())
+	return cmp.Or(asFullDisk(err), err, file.Close())
 }
 
 // openChecked opens the file read-only, and makes sure that it is whole and ours.

@@ -71,13 +71,22 @@ func New(config Config) *Daemon {
 // An error means that the database can no longer be read or written.
 func (d *Daemon) Run(ctx context.Context) error {
 	group, running := errgroup.WithContext(ctx)
-	for _, job := range []func(context.Context) error{d.pollAsDue, d.crawlAsDue, d.finishText, d.runCommand, d.followLists, d.runRules, d.prune, d.fetchThumbnails} {
+	for _, job := range []func(context.Context) error{d.watchCrawler, d.pollAsDue, d.crawlAsDue, d.finishText, d.runCommand, d.followLists, d.runRules, d.prune, d.fetchThumbnails} {
 		group.Go(func() error { return job(running) })
 	}
 	if err := group.Wait(); ctx.Err() == nil {
 		return err
 	}
 	return nil
+}
+
+// watchCrawler ends the server after a failed commit. It would else seem healthy, and never fetch again.
+func (d *Daemon) watchCrawler(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+	case <-d.service.Crawler.Done():
+	}
+	return d.service.Crawler.Err()
 }
 
 // ItemsChanged starts the work that follows a change to the items.

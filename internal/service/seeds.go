@@ -180,7 +180,7 @@ func (s *Service) planNextRun(seed string, at time.Time) error {
 }
 
 // RunSchedule makes the run of a seed's schedule that is due, with the seed's stored
-// settings. If ctx ends first, the run stays due. Its error is the crawl's.
+// settings. If ctx ends or a commit fails, the run stays due. Its error is the crawl's.
 func (s *Service) RunSchedule(ctx context.Context, schedule storage.Schedule) (crawler.CrawlSummary, error) {
 	started := time.Now()
 	crawling, done := s.crawls.start(ctx, []storage.Seed{{URL: schedule.Seed}})
@@ -192,7 +192,7 @@ func (s *Service) RunSchedule(ctx context.Context, schedule storage.Schedule) (c
 	summary, err := s.Crawler.Crawl(crawling, crawler.CrawlOptions{
 		Seeds: []storage.Seed{seed}, SeedSettings: true, Scheduled: true, MaxPages: schedule.MaxPages, MaxPagesPerHost: schedule.MaxPagesPerHost,
 	})
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || s.Crawler.Err() != nil {
 		return summary, err
 	}
 	return summary, cmp.Or(s.planNextRun(seed.URL, started), err)
