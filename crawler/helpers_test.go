@@ -45,6 +45,7 @@ func newRig(t *testing.T) *rig {
 	})
 	r := &rig{t: t, db: db, config: DefaultConfig()}
 	r.config.Delay, r.config.RetryWait, r.config.Pause, r.config.AllowPrivate = 0, time.Millisecond, time.Millisecond, true
+	r.config.Timeout = 5 * time.Minute // A test that wants a request to time out sets its own.
 	r.config.ConnectTo = map[string]netip.AddrPort{}
 	return r
 }

@@ -7,6 +7,7 @@ import (
 	"compress/zlib"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -22,6 +23,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	web "github.com/tiptoe/tiptoe/internal/testweb"
+	"github.com/tiptoe/tiptoe/storage"
 )
 
 func packed[W io.WriteCloser](text string, open func(io.Writer) W) string {
@@ -99,7 +101,6 @@ func TestABadResponseCostsOneURL(t *testing.T) {
 		"/cut":          {raw("HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n<html>", false), "failed network"},
 		"/cut-gzip":     {web.Body("text/html", packed("<html>"+strings.Repeat("words ", 99), gzip.NewWriter)[:30]), "failed network"},
 		"/huge-header":  {web.With("X-Huge", strings.Repeat("x", 300<<10), web.Page()), "failed network"},
-		"/stalled":      {stall, "failed timeout"},
 		"/endless":      {endless("<html>"), "rejected too-large"},
 		"/endless-junk": {endless(""), "rejected not-a-document"},
 		"/bomb":         {web.Body("text/html", packed("<html>"+strings.Repeat(" ", 4<<20), gzip.NewWriter)), "rejected too-large"},
@@ -108,8 +109,8 @@ func TestABadResponseCostsOneURL(t *testing.T) {
 	for _, protocol := range []string{"plain", "HTTP/1.1", "HTTP/2.0"} {
 		t.Run(protocol, func(t *testing.T) {
 			r := newRig(t)
-			r.config.Attempts, r.config.Timeout, r.config.MaxBody = 1, 3*time.Second, 3<<20
-			routes, links := web.Routes{"*": web.Page()}, []string{}
+			r.config.Attempts, r.config.MaxBody = 1, 3<<20
+			routes, links := web.Routes{"/stalled": stall, "*": web.Page()}, []string{}
 			for path, fault := range faults {
 				routes[path], links = fault.reply, append(links, path, "/after"+path)
 			}
@@ -126,7 +127,23 @@ func TestABadResponseCostsOneURL(t *testing.T) {
 				r.config.TLS = &tls.Config{RootCAs: x509.NewCertPool()}
 				r.config.TLS.RootCAs.AddCert(site.Certificate())
 			}
-			r.crawl(CrawlOptions{}, site.At("/"))
+			// Only the request that never ends has a short timeout. The last one follows it on the same connections.
+			hasty := r.config
+			hasty.Timeout = 200 * time.Millisecond
+			r.with(func(c *Crawler) error {
+				impatient, err := c.With(hasty)
+				if err != nil {
+					return err
+				}
+				defer impatient.Close()
+				crawl := func(c *Crawler, path string, depth int) error {
+					_, err := c.Crawl(t.Context(), CrawlOptions{Seeds: []storage.Seed{{URL: site.At(path), Depth: &depth}}})
+					return err
+				}
+				return errors.Join(crawl(c, "/", 1), crawl(impatient, "/stalled", 0), crawl(c, "/after/stalled", 0))
+			})
+			r.wantWhy(site.At("/stalled"), "failed timeout")
+			r.wantWhy(site.At("/after/stalled"), "page")
 			for path, fault := range faults {
 				r.wantWhy(site.At(path), fault.want)
 				r.wantWhy(site.At("/after"+path), "page")

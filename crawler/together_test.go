@@ -210,8 +210,10 @@ func TestAHookMayCallTheCrawler(t *testing.T) {
 
 func TestAStalledHookHoldsUpOnlyItsCrawl(t *testing.T) {
 	r := newRig(t)
-	const pages = 5000
-	site := r.site("a", web.Routes{"/": web.Page(numbered("/", pages)...), "/feed": web.Feed(web.Post("one")), "*": web.Page()})
+	const pages = 3000
+	// Only committed records wait for a hook, so a slow disk would let the crawl run further ahead.
+	held, _, open := gate(web.Page())
+	site := r.site("a", web.Routes{"/": web.Page(numbered("/", pages)...), "/1101": held, "/feed": web.Feed(web.Post("one")), "*": web.Page()})
 	r.with(func(c *Crawler) error {
 		ctx, cancel := context.WithCancel(t.Context())
 		stalled, resume, ended := make(chan struct{}), make(chan struct{}), make(chan error)
@@ -221,9 +223,11 @@ func TestAStalledHookHoldsUpOnlyItsCrawl(t *testing.T) {
 			ended <- err
 		}()
 		<-stalled
-		for c.Progress().Done < 1024 {
-			runtime.Gosched()
+		for stats := (storage.Stats{}); stats.Pages < 1024; stats, _ = r.db.Stats() {
+			time.Sleep(time.Millisecond)
 		}
+		wantEqual(t, "the error of a commit", c.env.Writer.Flush(t.Context()), nil)
+		open()
 		_, err := c.Add(t.Context(), AddOptions{Subscriptions: []Subscription{{URL: "http://a.test/feed"}}})
 		// The stalled crawl has some of these in the frontier.
 		other, otherErr := c.Crawl(t.Context(), CrawlOptions{Seeds: []storage.Seed{{URL: "http://a.test/", Include: []string{`/\d*00$`}}}})
@@ -244,7 +248,7 @@ func TestAStalledHookHoldsUpOnlyItsCrawl(t *testing.T) {
 		wantEqual(t, "pages reported", reported+int(other.Count("page")), len(strings.Fields(r.pages())))
 		return err
 	})
-	if wantEqual(t, "items", r.items(), "one"); len(site.Paths()) > pages-500 {
+	if wantEqual(t, "items", r.items(), "one"); len(site.Paths()) > pages/2 {
 		t.Errorf("the crawl made %d requests while its hook was stalled", len(site.Paths()))
 	}
 }

@@ -111,7 +111,7 @@ func TestAnUnfitWorkerIsToldWhyAndGivenNothing(t *testing.T) {
 			t.Parallel()
 			broker, c := at(startBroker(t)), newCrawl(t)
 			coordinator, fit := coordinate(t, broker, c), hire(t, broker)
-			worker := hireAs(t, WorkerConfig{Broker: broker, Version: unfit.version, Name: "odd"}, func(w *Worker) {
+			worker := hireAs(t, WorkerConfig{Broker: broker, Version: unfit.version, Name: "odd"}, briskTiming(), func(w *Worker) {
 				w.clock = func() time.Time { return time.Now().Add(unfit.lead) }
 			})
 			c.want("http://a.test/")
@@ -170,7 +170,7 @@ func TestAPrivateAddressNeedsBothSidesLeave(t *testing.T) {
 			site, broker := testweb.New(t, testweb.Routes{"/": testweb.Page()}), at(startBroker(t))
 			c := newCrawl(t, func(config *frontier.Rules) { config.AllowPrivate = allows.coordinator })
 			coordinate(t, broker, c)
-			fetchFrom(t, hireAs(t, WorkerConfig{Broker: broker, Version: testVersion, Name: "w", AllowPrivate: allows.worker}))
+			fetchFrom(t, hireAs(t, WorkerConfig{Broker: broker, Version: testVersion, Name: "w", AllowPrivate: allows.worker}, briskTiming()))
 			c.want(site.At("/"))
 			result, allowed := c.result(), allows.coordinator && allows.worker
 			if (len(site.Hits()) > 0) != allowed || (result.Reason == filters.PrivateAddress) == allowed ||
@@ -212,9 +212,11 @@ func TestALeavingWorkerFinishesItsVisits(t *testing.T) {
 	takeNothing(t, worker, glance)
 	answer(t, worker, visit, "finished")
 	coordinator.news.await(t, "Worker w has left")
-	if result := c.result(); result.Detail != "finished" || len(coordinator.Workers()) > 0 {
-		t.Errorf("the result is %+v, and the workers %+v", result, coordinator.Workers())
+	if result := c.result(); result.Detail != "finished" {
+		t.Errorf("the result is %+v", result)
 	}
+	// Its last beat may list it again for a moment.
+	eventually(t, "no worker is listed", func() bool { return len(coordinator.Workers()) == 0 })
 }
 
 func TestASmallPayloadLimit(t *testing.T) {

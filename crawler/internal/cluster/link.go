@@ -15,7 +15,6 @@ import (
 )
 
 const (
-	connectWait = 5 * time.Second
 	// replyWait is how long a message may go unanswered before it is taken for lost.
 	replyWait = 10 * time.Second
 	// retryWait is the rest between tries at something that the broker or a peer could not do.
@@ -60,7 +59,7 @@ func connect(broker Broker, client string, timing timing) (*link, error) {
 	l.lifetime, l.end = context.WithCancelCause(context.Background())
 	l.renewSession()
 	l.conn, err = nats.Connect(broker.URL, append(options,
-		nats.Name(client), nats.Timeout(connectWait), nats.PingInterval(replyWait),
+		nats.Name(client), nats.Timeout(timing.setup), nats.PingInterval(replyWait),
 		nats.MaxReconnects(-1), nats.ReconnectWait(retryWait),
 		// What was said before a break is out of date after it.
 		nats.ReconnectBufSize(-1),
@@ -142,7 +141,7 @@ func (l *link) exchange(ctx context.Context, limit time.Duration) (context.Conte
 
 // ensureStream makes the queue of offers, which a restart of the broker wipes out.
 func (l *link) ensureStream(ctx context.Context) error {
-	ctx, done := l.exchange(ctx, connectWait)
+	ctx, done := l.exchange(ctx, l.timing.setup)
 	defer done()
 	_, err := l.js.CreateStream(ctx, jetstream.StreamConfig{
 		Name: streamName, Description: "tiptoe's offers of visits", Subjects: []string{offerPrefix + "*"},

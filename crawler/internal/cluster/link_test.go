@@ -126,14 +126,14 @@ func TestEachWayToLogIn(t *testing.T) {
 		}, "--tlsca"},
 		"TLS first": {func(t *testing.T, o *server.Options, b *Broker) {
 			b.TLSCert, b.TLSKey = withTLS(t, o)
-			b.TLSCA, b.TLSFirst, o.TLSHandshakeFirst, o.TLSHandshakeFirstFallback = b.TLSCert, true, true, time.Second
+			b.TLSCA, b.TLSFirst, o.TLSHandshakeFirst = b.TLSCert, true, true
 		}, "--tlsca"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			var broker Broker
 			address := startBroker(t, func(o *server.Options) { way.arrange(t, o, &broker) }).Addr().String()
-			wantRefusal(t, Broker{URL: "nats://user:hunter2@" + address}, "cannot reach the broker at nats://"+address, way.advice)
+			wantRefusal(t, Broker{URL: "nats://user:hunter2@" + address, TLSFirst: broker.TLSFirst}, "cannot reach the broker at nats://"+address, way.advice)
 
 			broker.URL = "nats://" + broker.URL + address
 			c := newCrawl(t)

@@ -137,7 +137,7 @@ func (s *offerSource) consumerName() string { return "workers-" + versionToken(s
 
 // ensureConsumer makes the consumer that all the workers of one version share.
 func (s *offerSource) ensureConsumer(ctx context.Context) error {
-	ctx, done := s.link.exchange(ctx, connectWait)
+	ctx, done := s.link.exchange(ctx, s.link.timing.setup)
 	defer done()
 	// With no MaxAckPending, the broker chooses one that the account allows.
 	consumer, err := s.link.js.CreateOrUpdateConsumer(ctx, streamName, jetstream.ConsumerConfig{

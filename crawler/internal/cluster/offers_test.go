@@ -50,11 +50,18 @@ func TestACrawlOutlivesTheNodeThatHoldsTheStream(t *testing.T) {
 	t.Parallel()
 	nodes, c := startNodes(t), newCrawl(t)
 	coordinate(t, at(nodes[0]), c)
-	first := hire(t, at(nodes[1]))
+	// A cluster never answers about a stream whose node is down, so a worker waits out its whole limit.
+	hasty := briskTiming()
+	hasty.setup = usualTiming().setup
+	first := hireAs(t, usualWorker(at(nodes[1])), hasty)
 	wantVisit(t, c, first, "http://a.test/")
 
-	holder := slices.IndexFunc(nodes, func(node *server.Server) bool {
-		return node.JetStreamIsStreamLeader(server.DEFAULT_GLOBAL_ACCOUNT, streamName)
+	var holder int
+	eventually(t, "a node holds the stream", func() bool {
+		holder = slices.IndexFunc(nodes, func(node *server.Server) bool {
+			return node.JetStreamIsStreamLeader(server.DEFAULT_GLOBAL_ACCOUNT, streamName)
+		})
+		return holder >= 0
 	})
 	nodes[holder].Shutdown()
 	nodes[holder].WaitForShutdown()
@@ -62,7 +69,7 @@ func TestACrawlOutlivesTheNodeThatHoldsTheStream(t *testing.T) {
 	wantVisit(t, c, first, "http://b.test/")
 
 	first.leave()
-	wantVisit(t, c, hire(t, at(nodes[(holder+1)%3])), "http://c.test/")
+	wantVisit(t, c, hireAs(t, usualWorker(at(nodes[(holder+1)%3])), hasty), "http://c.test/")
 }
 
 func TestAnAccountMayLimitPendingAcknowledgements(t *testing.T) {

@@ -19,7 +19,7 @@ import (
 const (
 	testVersion = "1.0.0"
 	// patience bounds a wait for what must happen, and glance one for what must not.
-	patience = 30 * time.Second
+	patience = 2 * time.Minute
 	glance   = 300 * time.Millisecond
 )
 
@@ -30,7 +30,7 @@ func briskTiming() timing {
 	return timing{
 		skew: 500 * time.Millisecond, slack: 500 * time.Millisecond,
 		beat: 100 * time.Millisecond, silence: 1500 * time.Millisecond,
-		offerLife: 500 * time.Millisecond, tick: 20 * time.Millisecond,
+		offerLife: 500 * time.Millisecond, tick: 20 * time.Millisecond, setup: patience,
 	}
 }
 
@@ -38,6 +38,7 @@ func briskTiming() timing {
 func startBroker(t *testing.T, adjust ...func(*server.Options)) *server.Server {
 	t.Helper()
 	options := &server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, NoLog: true, NoSigs: true, JetStream: true, StoreDir: t.TempDir()}
+	options.AuthTimeout = patience.Seconds()
 	for _, change := range adjust {
 		change(options)
 	}
@@ -98,7 +99,7 @@ func testSettings() fetch.Settings {
 func newCrawl(t *testing.T, adjust ...func(*frontier.Rules)) *crawl {
 	rules := &frontier.Rules{
 		Settings: testSettings(), Header: http.Header{"X-Key": {"secret"}},
-		MaxWait: time.Minute, Attempts: 1, Named: &frontier.NamedHosts{},
+		MaxWait: patience, Attempts: 1, Named: &frontier.NamedHosts{},
 	}
 	config := frontier.Config{Concurrency: 8, Lookup: func(context.Context, string) []netip.Addr { return nil }}
 	for _, change := range adjust {
@@ -189,15 +190,19 @@ type testWorker struct {
 
 func hire(t *testing.T, broker Broker) *testWorker {
 	t.Helper()
-	return hireAs(t, WorkerConfig{Broker: broker, Version: testVersion, Name: "w", Concurrency: 8, AllowPrivate: true})
+	return hireAs(t, usualWorker(broker), briskTiming())
 }
 
-func hireAs(t *testing.T, config WorkerConfig, adjust ...func(*Worker)) *testWorker {
+func usualWorker(broker Broker) WorkerConfig {
+	return WorkerConfig{Broker: broker, Version: testVersion, Name: "w", Concurrency: 8, AllowPrivate: true}
+}
+
+func hireAs(t *testing.T, config WorkerConfig, timing timing, adjust ...func(*Worker)) *testWorker {
 	t.Helper()
 	tw := &testWorker{}
 	config.Broker.Notify = tw.news.add
 	var err error
-	tw.Worker, err = newWorker(config, briskTiming())
+	tw.Worker, err = newWorker(config, timing)
 	must(t, err)
 	for _, change := range adjust {
 		change(tw.Worker)

@@ -52,13 +52,15 @@ type timing struct {
 	offerLife time.Duration
 	// tick is how often a coordinator looks over its workers and leases.
 	tick time.Duration
+	// setup is how long the broker may take to accept a connection, or to make the stream.
+	setup time.Duration
 }
 
 func usualTiming() timing {
 	return timing{
 		skew: time.Second, slack: 2 * time.Second,
 		beat: time.Second, silence: 5 * time.Second,
-		offerLife: 2 * time.Second, tick: 250 * time.Millisecond,
+		offerLife: 2 * time.Second, tick: 250 * time.Millisecond, setup: 5 * time.Second,
 	}
 }
 
