@@ -3,7 +3,6 @@
 package faults
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,9 +12,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -53,7 +55,18 @@ func newPlace(t *testing.T) *place {
 	for _, pattern := range []string{"../../[a-z]*", "../../[a-z]*/*", "../../[a-z]*/*/*"} {
 		_, _ = filepath.Glob(pattern + "/*.go") // The pattern is valid.
 	}
-	return &place{t, t.TempDir(), []string{"TIPTOE_DB=lab.db", "TIPTOE_DELAY=0", "TIPTOE_RETRY_WAIT=1ms"}}
+	return &place{t, t.TempDir(), []string{"PATH=" + os.Getenv("PATH"), "TIPTOE_DB=lab.db", "TIPTOE_DELAY=0", "TIPTOE_RETRY_WAIT=1ms", "TIPTOE_TIMEOUT=10m"}}
+}
+
+// copyOf returns a new place with the files of another, which may be nil.
+func copyOf(t *testing.T, from *place) *place {
+	p := newPlace(t)
+	if from != nil {
+		if err := os.CopyFS(p.dir, os.DirFS(from.dir)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return p
 }
 
 func (p *place) path(name string) string { return filepath.Join(p.dir, name) }
@@ -61,7 +74,27 @@ func (p *place) path(name string) string { return filepath.Join(p.dir, name) }
 // A process is one run of the binary, which ends with the test at the latest.
 type process struct {
 	*exec.Cmd
-	stdout, stderr bytes.Buffer
+	stdout, stderr output
+	// ended is closed when a process that was begun has ended.
+	ended chan struct{}
+}
+
+// An output may be read while its process writes.
+type output struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (o *output) Write(data []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.Write(data)
+}
+
+func (o *output) String() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.String()
 }
 
 func (p *place) command(args ...string) *process {
@@ -72,13 +105,54 @@ func (p *place) command(args ...string) *process {
 	return c
 }
 
-func (p *place) start(args ...string) *process {
-	p.t.Helper()
-	c := p.command(args...)
-	if err := c.Start(); err != nil {
-		p.t.Fatal(err)
-	}
+// limitFiles makes the process's writes fail, as on a full disk, beyond a size of file.
+func (c *process) limitFiles(size int64) *process {
+	c.Path, c.Args = "/bin/sh", append([]string{"sh", "-c", fmt.Sprintf(`ulimit -f %d && exec "$@"`, size/512), "-"}, c.Args...)
 	return c
+}
+
+func (c *process) begin(t *testing.T) *process {
+	t.Helper()
+	if err := c.Start(); err != nil {
+		t.Fatal(err)
+	}
+	c.ended = make(chan struct{})
+	go func() {
+		_ = c.Wait() // ProcessState has the result.
+		close(c.ended)
+	}()
+	t.Cleanup(func() { <-c.ended })
+	return c
+}
+
+// await asks done now and then, and reports whether it held before the process ended.
+func (c *process) await(every time.Duration, done func() bool) bool {
+	for !done() {
+		select {
+		case <-c.ended:
+			return false
+		case <-time.After(every):
+		}
+	}
+	return true
+}
+
+// address waits until the process listens, and returns where. It is empty if the process ends first.
+func (c *process) address() (url string) {
+	heading := regexp.MustCompile(`Serving .* at (http://\S+/)`)
+	c.await(5*time.Millisecond, func() bool {
+		if match := heading.FindStringSubmatch(c.stderr.String()); match != nil {
+			url = match[1]
+		}
+		return url != ""
+	})
+	return url
+}
+
+// stop ends the process as a service manager does, unless it has ended.
+func (c *process) stop() {
+	_ = c.Process.Signal(syscall.SIGTERM)
+	<-c.ended
 }
 
 // run runs a command that must succeed, and returns its output.
@@ -108,13 +182,16 @@ type record struct {
 	URL, State, Reason, SHA256 string
 	Feed, ID, Title, Text      string
 	Revision, Items, New       int
+	Read, Starred              bool
 }
 
-// records reads the whole lines of an output.
-func records(t *testing.T, output string) (all []record) {
+func records(t *testing.T, output string) []record { return rows[record](t, output) }
+
+// rows reads the whole lines of an output.
+func rows[Row any](t *testing.T, output string) (all []Row) {
 	t.Helper()
 	for line := range strings.Lines(output[:strings.LastIndex(output, "\n")+1]) {
-		var r record
+		var r Row
 		if err := json.Unmarshal([]byte(line), &r); err != nil {
 			t.Fatalf("%v in %q", err, line)
 		}
@@ -129,6 +206,7 @@ func (p *place) contents() []string {
 	var lines []string
 	for _, listing := range []string{"urls", "pages", "feeds", "items", "links"} {
 		for _, r := range records(p.t, p.run(listing, "--json")) {
+			r.ID, _, _ = strings.Cut(r.ID, "#changed-") // A watched page's item is named by its time.
 			lines = append(lines, fmt.Sprint(listing, r))
 		}
 	}
@@ -173,16 +251,9 @@ func (c *process) anonymousMemory() int {
 	return kib << 10
 }
 
-// watch calls look now and then until the process ends, and returns its error.
-func (c *process) watch(every time.Duration, look func()) error {
-	ended := make(chan error, 1)
-	go func() { ended <- c.Wait() }()
-	for ticks := time.Tick(every); ; {
-		select {
-		case err := <-ended:
-			return err
-		case <-ticks:
-			look()
-		}
+func wantEqual[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %v, want %v", what, got, want)
 	}
 }

@@ -54,11 +54,14 @@ func TestSixtyFourLargestBodiesFitInAGibibyte(t *testing.T) {
 				}
 				io.WriteString(w, c.tail)
 			}})
-			process, peak := newPlace(t).start(append([]string{c.command, "--json", "--fail-on-error", "--timeout", "1m"}, seeds...)...), 0
-			err := process.watch(10*time.Millisecond, func() { peak = max(peak, process.anonymousMemory()) })
+			process, peak := newPlace(t).command(append([]string{c.command, "--json", "--fail-on-error"}, seeds...)...).begin(t), 0
+			process.await(10*time.Millisecond, func() bool {
+				peak = max(peak, process.anonymousMemory())
+				return false
+			})
 			t.Logf("peak anonymous memory: %d MiB", peak>>20)
-			if done := len(records(t, process.stdout.String())); err != nil || done != len(seeds) || peak > 1<<30 {
-				t.Errorf("%d done in %d MiB: %v\n%s", done, peak>>20, err, &process.stderr)
+			if done := len(records(t, process.stdout.String())); !process.ProcessState.Success() || done != len(seeds) || peak > 1<<30 {
+				t.Errorf("%d done in %d MiB: %v\n%s", done, peak>>20, process.ProcessState, &process.stderr)
 			}
 		})
 	}
