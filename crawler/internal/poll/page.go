@@ -1,6 +1,7 @@
 package poll
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -63,7 +64,7 @@ func readPage(ctx context.Context, env *run.Env, a run.Answer, read func(*docume
 			result = read(doc)
 		}
 	})
-	return result, err
+	return result, cmp.Or(err, context.Cause(ctx)) // An interrupted parse is no fault of the page.
 }
 
 // withoutBody returns a copy of an answer that holds nothing parsed.

@@ -58,8 +58,10 @@ func (s watchSource) Fetch(ctx context.Context, polled storage.Feed) (update, er
 		}
 		return a
 	})
-	if err != nil || a.Feed == nil {
-		return s.withoutItems(a), err
+	if err != nil {
+		return update{}, err
+	} else if a.Feed == nil {
+		return s.withoutItems(a), nil
 	}
 	return update{movedTo: s.newHome(polled, a), size: len(now.Text) + Size(a.Feed), apply: func(tx *storage.Tx, f storage.Feed) Result {
 		if f.Follow != polled.Follow {
