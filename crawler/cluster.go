@@ -93,10 +93,11 @@ func unsureUntil(db *storage.DB, now time.Time) (time.Time, error) {
 	if horizon.Sub(now) > 24*time.Hour {
 		horizon = now // No lease is that long, so a fast clock set it.
 	}
-	if last, noRun := db.LastRun(); noRun == nil && (last.Ended.IsZero() || last.OthersRunning) && horizon.Before(now) {
+	killed, unread := db.HasOpenRun()
+	if killed && horizon.Before(now) {
 		horizon = now // It was killed, at a time that nothing records.
 	}
-	return horizon, err
+	return horizon, cmp.Or(err, unread)
 }
 
 // announceWait explains why no request is made at first, even by a crawler with no broker.

@@ -47,10 +47,12 @@ type DB struct {
 	compressor Compressor
 	scratch    scratch
 	summaries  atomic.Pointer[summaryCache]
+	// openRuns holds the runs that were started here and have not ended. Only a writing transaction uses it.
+	openRuns map[uint64]bool
 }
 
 func newDB(file *bolt.DB, path string) *DB {
-	return &DB{bolt: file, path: path, codec: newCodec(), decoder: sync.OnceValues(newBodyDecoder)}
+	return &DB{bolt: file, path: path, codec: newCodec(), decoder: sync.OnceValues(newBodyDecoder), openRuns: map[uint64]bool{}}
 }
 
 // Path returns the name under which the file was opened.

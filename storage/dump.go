@@ -17,11 +17,13 @@ import (
 )
 
 // A DumpRow is one key of a bucket, with its value as JSON. A record is an object with the
-// fields of its Go type, less any secret. Other bytes are text if they are printable, and else hex.
+// fields of its Go type, less any secret. Any other value is in hex, but for the text in bucket meta.
 // The records follow the file's format, so they may change with it.
 type DumpRow struct {
-	Key   []byte
-	Value json.RawMessage
+	Key []byte
+	// KeyText is the key if it is printable, and else empty.
+	KeyText string
+	Value   json.RawMessage
 	// Problem is set, and Value null, if a record is damaged.
 	Problem string
 }
@@ -46,6 +48,9 @@ func (db *DB) Dump(ctx context.Context, name string, after []byte) iter.Seq2[Dum
 	}
 	return scan(ctx, db, keys, func(tx *Tx, key, value []byte) (DumpRow, step) {
 		row := DumpRow{Key: slices.Clone(key)}
+		if isText(key) {
+			row.KeyText = string(key)
+		}
 		shown, err := tx.db.codec.show(bucket(name), key, value)
 		if err != nil {
 			row.Problem = err.Error()
@@ -103,8 +108,9 @@ func (c codec) show(b bucket, key, value []byte) (any, error) {
 		if string(key) == metaHorizon {
 			return showRecord[time.Time](c, value)
 		}
+		return showBytes(value), nil
 	}
-	return showBytes(value), nil
+	return showHex(value), nil // A number may look like text.
 }
 
 func showRecord[T any](c codec, value []byte) (any, error) {
@@ -152,10 +158,14 @@ func showValue(v reflect.Value) any {
 }
 
 func showBytes(data []byte) string {
-	const longest = 1 << 10 // Bodies and pictures are for `show --raw` and the reader.
 	if isText(data) {
 		return string(data)
 	}
+	return showHex(data)
+}
+
+func showHex(data []byte) string {
+	const longest = 1 << 10 // Bodies and pictures are for `show --raw` and the reader.
 	if len(data) > longest {
 		return fmt.Sprintf("%x... (%d bytes)", data[:32], len(data))
 	}
@@ -164,12 +174,4 @@ func showBytes(data []byte) string {
 
 func isText(data []byte) bool {
 	return utf8.Valid(data) && !strings.ContainsFunc(string(data), func(r rune) bool { return !unicode.IsPrint(r) && !unicode.IsSpace(r) })
-}
-
-// Text returns the row's key if it is printable, and else nothing.
-func (r DumpRow) Text() string {
-	if isText(r.Key) {
-		return string(r.Key)
-	}
-	return ""
 }

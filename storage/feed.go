@@ -105,7 +105,7 @@ type Adoption struct {
 // An OfferedLogin is a Given and a Login that no poll has tried yet.
 type OfferedLogin struct {
 	Given string `cbor:"1,keyasint,omitempty"`
-	Login string `cbor:"2,keyasint,omitempty"`
+	Login string `cbor:"2,keyasint,omitempty" dump:"secret"`
 }
 
 // OfferLogin gives the feed the login of an address. If it has one that works,

@@ -2,8 +2,10 @@ package storage
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/tiptoe/tiptoe/storage/internal/match"
 )
@@ -17,14 +19,19 @@ const (
 // Merged counts what Merge added or brought up to date.
 type Merged struct {
 	Feeds, Items, Pages int
+	// RulesLeft counts the other database's rules that this one does not have even now.
+	RulesLeft int
 }
 
 // Merge adds another database's feeds, items, URLs and pages, and the pauses of
 // its hosts. Where both have a thing, the later fetch wins. It commits as it
 // goes, and may be repeated.
+//
+// If the two began as copies of one file, it also adds the other's rules, and
+// what a rule or a cursor has had there does not come to it again here.
 func (db *DB) Merge(ctx context.Context, other *DB) (Merged, error) {
 	m := &merger{ctx: ctx, db: db, other: other}
-	for _, part := range []func() error{m.feeds, m.urls, m.hosts, m.seeds} {
+	for _, part := range []func() error{m.rules, m.feeds, m.urls, m.hosts, m.seeds} {
 		if err := part(); err != nil {
 			return m.Merged, err
 		}
@@ -100,15 +107,19 @@ func (m *merger) feed(tx, from *Tx, theirs Feed) {
 	case theirs.LastPoll.After(ours.LastPoll) && !ours.LastSuccess.After(theirs.LastSuccess):
 		if ours.URL != theirs.URL && slices.Contains(theirs.FormerURLs, ours.URL) {
 			ours = tx.MoveFeed(ours, theirs.URL)
+			ours.Adoption = theirs.Adoption
 		}
 		ours.takePoll(theirs)
 		fallthrough
 	default:
 		ours.inherit(theirs)
+		ours.Render, ours.IgnoreRobots = cmp.Or(ours.Render, theirs.Render), ours.IgnoreRobots || theirs.IgnoreRobots && ours.URL == theirs.URL
 	}
 	ours.ID = tx.PutFeed(ours)
 	tx.copyWatched(from, theirs.ID, ours.ID)
 
+	readers := sharedReaders(tx, from)
+	defer readers.save(tx)
 	identities := from.identities(theirs.ID)
 	for i, v := range tx.recognise(ours.ID, from.identityList(identities)) {
 		item, stored := from.Item(identities[i].seq)
@@ -116,10 +127,12 @@ func (m *merger) feed(tx, from *Tx, theirs Feed) {
 		case v.repeat:
 		case v.known == nil && !stored:
 			tx.saveIdentity(ours.ID, &identity{Fingerprint: identities[i].Fingerprint, Traits: identities[i].Traits, seq: tx.nextNumber(itemBucket), Pruned: true})
+			readers.pass(tx.bucket(itemBucket).Sequence(), theirs.ID, identities[i].seq)
 		case v.known == nil, tx.keepStar(ours.ID, v.known, from, item.Seq):
 			m.Items++
 			item.FeedID = ours.ID
 			tx.copyItem(from, item, identities[i].Fingerprint)
+			readers.pass(tx.bucket(itemBucket).Sequence(), theirs.ID, item.Seq)
 		case stored:
 			tx.joinMarks(v.known.seq, from, item.Seq)
 			if newer && tx.updateItem(ours.ID, v.known, item.Entry, identities[i].Fingerprint, theirs.LastSuccess) {
@@ -192,13 +205,13 @@ func (m *merger) seeds() error {
 			if _, known := tx.Seed(seed.URL); !known {
 				tx.PutSeed(seed)
 			}
-			if theirs.LastRun.After(tx.schedule(seed.URL).LastRun) {
-				tx.EditSchedule(seed.URL, func(ours *Schedule) {
-					if ours.LastRun = theirs.LastRun; theirs.Every > 0 {
-						*ours = theirs
-					}
-				})
-			}
+			tx.EditSchedule(seed.URL, func(ours *Schedule) {
+				lastRun := slices.MaxFunc([]time.Time{ours.LastRun, theirs.LastRun}, time.Time.Compare)
+				if theirs.Every > 0 && (ours.Every == 0 || theirs.LastRun.After(ours.LastRun)) {
+					*ours = theirs
+				}
+				ours.LastRun = lastRun
+			})
 		})
 		if err != nil {
 			return err

@@ -1,7 +1,5 @@
 package storage
 
-import "errors"
-
 // beingMerged marks a URL that has its place but not yet its record.
 const beingMerged = "left by a merge that did not finish"
 
@@ -65,32 +63,44 @@ func (m *merger) placeURLs(theirLog, ourLog uint32, places map[URLID]URLID) erro
 	return nil
 }
 
+// A mergedPage is a page of another database, with its bodies. Those that it lacks are zero.
+type mergedPage struct {
+	Page
+	history                PageHistory
+	body, served, previous Body
+}
+
+func (tx *Tx) pageToMerge(id URLID) (page mergedPage, ok bool) {
+	stored, ok := tx.storedPage(id)
+	if !ok || stored.Removed {
+		return page, false
+	}
+	body := func(ref BodyRef) Body {
+		if ref == (BodyRef{}) {
+			return Body{}
+		}
+		packed, _ := tx.packedBody(ref.SHA256)
+		_, err := tx.db.unpackBody(packed, ref.SHA256) // Damage must not spread.
+		tx.fail(err)
+		return Body{ref.SHA256, ref.Size, packed}
+	}
+	return mergedPage{
+		stored.Page, stored.history(),
+		body(BodyRef{stored.SHA256, stored.Size}), body(stored.Served), body(BodyRef{SHA256: stored.History.Previous.SHA256}),
+	}, true
+}
+
 func (m *merger) url(theirs URL, places map[URLID]URLID) error {
-	var page Page
-	var served Body
-	body, err := lookup(m.other, func(tx *Tx) (body Body, ok bool) {
-		if page, ok = tx.page(theirs.ID); !ok {
-			return body, false
-		}
-		packed, ok := tx.packedBody(page.SHA256)
-		return Body{page.SHA256, page.Size, packed}, ok
+	var page mergedPage
+	var hasPage bool
+	links, err := read(m.other, func(tx *Tx) (mergedLinks, error) {
+		page, hasPage = tx.pageToMerge(theirs.ID)
+		return tx.linksToMerge(theirs.ID, places), nil
 	})
-	hasPage := err == nil
-	if hasPage {
-		_, err = m.other.unpackBody(body.Zstd, body.SHA256) // Damage must not spread.
-		if err == nil {
-			served, err = m.other.servedBody(page)
-		}
-		err = m.other.named(err)
-	}
-	if err != nil && !errors.Is(err, ErrNotFound) {
-		return err
-	}
-	links, err := read(m.other, func(tx *Tx) (mergedLinks, error) { return tx.linksToMerge(theirs.ID, places), nil })
 	if err != nil {
 		return err
 	}
-	return m.queue(1+len(links.outlinks)/16, len(body.Zstd), func(tx *Tx) {
+	return m.queue(1+len(links.outlinks)/16, len(page.body.Zstd)+len(page.served.Zstd)+len(page.previous.Zstd), func(tx *Tx) {
 		ours, _ := tx.URL(places[theirs.ID])
 		_, keeps := tx.page(ours.ID)
 		tx.mergeCheck(ours.ID, links.check)
@@ -100,6 +110,7 @@ func (m *merger) url(theirs URL, places map[URLID]URLID) error {
 			return // A merge only adds.
 		}
 		theirs.ID, theirs.Depth, theirs.ReferrerID, theirs.Redirected = ours.ID, ours.Depth, ours.ReferrerID, ours.Redirected
+		theirs.Refresh = ours.Refresh // The run here with their number would pass the URL over.
 		tx.PutURL(theirs)
 		tx.PutLinks(ours.ID, links.outlinks)
 		if hasPage {
@@ -107,10 +118,26 @@ func (m *merger) url(theirs URL, places map[URLID]URLID) error {
 				tx.delete(metaBucket, migration{name: graphMigration}.key())
 			}
 			page.ID = ours.ID
-			tx.PutRenderedPage(page, body, served)
+			tx.mergePage(page)
 			m.Pages++
 		}
 	})
+}
+
+// mergePage stores a page. Its previous version is the later of theirs and ours.
+func (tx *Tx) mergePage(theirs mergedPage) {
+	_, had := tx.page(theirs.ID)
+	tx.PutRenderedPage(theirs.Page, theirs.body, theirs.served)
+	stored, _ := tx.storedPage(theirs.ID)
+	if previous := theirs.history.Previous; !had || previous.Exists() && !previous.FetchedAt.Before(stored.History.Previous.FetchedAt) {
+		if previous.Exists() {
+			tx.holdBody(theirs.previous)
+		}
+		tx.dropVersion(&stored)
+		stored.History = theirs.history
+	}
+	stored.History.LastMod = theirs.history.LastMod
+	tx.putStoredPage(stored)
 }
 
 // mergedLinks is what the link graph of another database holds for one URL.

@@ -36,6 +36,11 @@ func Open(path string) (*DB, error) { return OpenContext(context.Background(), p
 
 // OpenOptions are the options of OpenContext.
 type OpenOptions struct {
+	// ReadOnly opens the file as [OpenReadOnly] does.
+	ReadOnly bool
+	// SkipCheck leaves out the search for damaged pages, which takes a moment in a
+	// large file. It is for a program that has just had the same file open.
+	SkipCheck bool
 	// OnMigration, if set, is called as a migration goes on.
 	OnMigration func(MigrationProgress)
 }
@@ -43,12 +48,22 @@ type OpenOptions struct {
 // OpenContext is like Open. If ctx ends during a migration, the next open goes
 // on from where this one stopped.
 func OpenContext(ctx context.Context, path string, options OpenOptions) (*DB, error) {
-	db, err := openWritable(path)
+	open, check := openWritable, checkFile
+	if options.ReadOnly {
+		open = openChecked
+	}
+	if options.SkipCheck {
+		check = checkFormat
+	}
+	file, err := open(path, check)
 	if err != nil {
 		return nil, fmt.Errorf("database %s: %w", path, withoutPath(err))
 	}
-	if err := db.migrate(ctx, migrations(), options.OnMigration); err != nil {
-		return nil, errors.Join(err, db.Close())
+	db := newDB(file, path)
+	if !options.ReadOnly {
+		if err := db.migrate(ctx, migrations(), options.OnMigration); err != nil {
+			return nil, errors.Join(err, db.Close())
+		}
 	}
 	return db, nil
 }
@@ -56,21 +71,11 @@ func OpenContext(ctx context.Context, path string, options OpenOptions) (*DB, er
 // OpenReadOnly opens an existing database, and never changes it. Any number
 // of readers may share a file, but they keep a writer out. A file of an older
 // format is read as it is.
-func OpenReadOnly(path string) (*DB, error) { return openReadOnly(path, checkFile) }
-
-// Reopen is OpenReadOnly for the file of a DB that has been closed. It is
-// quicker, since it does not look for damage again.
-func (db *DB) Reopen() (*DB, error) { return openReadOnly(db.path, checkFormat) }
-
-func openReadOnly(path string, check func(*bolt.Tx) error) (*DB, error) {
-	file, err := openChecked(path, check)
-	if err != nil {
-		return nil, fmt.Errorf("database %s: %w", path, withoutPath(err))
-	}
-	return newDB(file, path), nil
+func OpenReadOnly(path string) (*DB, error) {
+	return OpenContext(context.Background(), path, OpenOptions{ReadOnly: true})
 }
 
-func openWritable(path string) (*DB, error) {
+func openWritable(path string, check func(*bolt.Tx) error) (*bolt.DB, error) {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -82,7 +87,7 @@ func openWritable(path string) (*DB, error) {
 		return nil, err
 	}
 	// Opening for writing follows pointers in the file, so look at it first.
-	checked, err := openChecked(path, checkFile)
+	checked, err := openChecked(path, check)
 	if err != nil {
 		return nil, err
 	}
@@ -97,12 +102,9 @@ func openWritable(path string) (*DB, error) {
 	file, err := openBolt(path, options)
 	if errors.Is(err, syscall.ENOMEM) {
 		options.InitialMmapSize = 0
-		file, err = openBolt(path, options)
+		return openBolt(path, options)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return newDB(file, path), nil
+	return file, err
 }
 
 // create builds the file under another name, so that a crash never leaves half

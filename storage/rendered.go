@@ -69,18 +69,6 @@ func (tx *Tx) replaceServed(old, current BodyRef) BodyRef {
 	return current
 }
 
-// servedBody returns the bytes that were served for a rendered page, or else the zero Body.
-func (db *DB) servedBody(page Page) (Body, error) {
-	if !page.Rendered() {
-		return Body{}, nil
-	}
-	return read(db, func(tx *Tx) (Body, error) {
-		packed, _ := tx.packedBody(page.Served.SHA256)
-		_, err := db.unpackBody(packed, page.Served.SHA256)
-		return Body{page.Served.SHA256, page.Served.Size, packed}, err
-	})
-}
-
 // A Script is a script or a style sheet that a rendered page needed. It is kept
 // so that a later run need only ask whether it has changed.
 type Script struct {

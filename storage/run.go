@@ -20,8 +20,6 @@ type Run struct {
 	Tallies []Tally `cbor:"6,keyasint,omitempty"`
 	// Items counts the new items.
 	Items int `cbor:"7,keyasint,omitempty"`
-	// OthersRunning is set on the newest run, once it has ended, while an older one goes on.
-	OthersRunning bool `cbor:"8,keyasint,omitempty"`
 }
 
 // An Ending says why a run ended.
@@ -65,7 +63,27 @@ func (tx *Tx) PutRun(run Run) uint64 {
 		run.ID = tx.nextNumber(runBucket)
 	}
 	put(tx, runBucket, numberKey(run.ID), &run)
+	switch open := tx.db.openRuns; {
+	case !run.Ended.IsZero():
+		if delete(open, run.ID); len(open) == 0 {
+			tx.delete(metaBucket, []byte(metaOpenRun))
+		}
+	case !open[run.ID]:
+		open[run.ID] = true
+		tx.putRaw(metaBucket, []byte(metaOpenRun), []byte("yes"))
+	}
 	return run.ID
+}
+
+// metaOpenRun is present while the last process that started a run has not ended all of its runs.
+const metaOpenRun = "open-run"
+
+// HasOpenRun reports whether a run is going on, or the last process that made any was killed during one.
+func (db *DB) HasOpenRun() (bool, error) {
+	return read(db, func(tx *Tx) (bool, error) {
+		last, ok := get[Run](tx, runBucket, numberKey(tx.bucket(runBucket).Sequence())) // Format 1 has only this.
+		return ok && last.Ended.IsZero() || tx.bucket(metaBucket).Get([]byte(metaOpenRun)) != nil, nil
+	})
 }
 
 // Runs yields every run, oldest first.

@@ -214,6 +214,15 @@ func (v *verifier) items() {
 			linked++
 			v.require(linkBucket, numberKey(known.Link, item.Seq), owner)
 		}
+		if known.Title != 0 && v.tx.migrated(titleMigration) {
+			v.require(titleBucket, numberKey(known.Title, known.Rank, item.Seq), owner)
+		}
+		for _, address := range articleAddresses(item) {
+			v.require(addressBucket, numberKey(address, item.Seq), owner)
+		}
+		if item.RevisionSeq != 0 {
+			v.require(revisedBucket, numberKey(item.RevisionSeq), owner)
+		}
 		v.totals[counter{name: itemCounter}]++
 		v.totals[feedItemCounter(item.FeedID)]++
 	})
@@ -239,7 +248,7 @@ func (v *verifier) others() {
 	records(v, scheduleBucket, func(key []byte, s Schedule) { v.require(seedBucket, key, "the schedule of "+s.Seed) })
 	records(v, watchedBucket, func(key []byte, _ Watched) { v.require(feedBucket, key, "a watched page") })
 	records[Host](v, hostBucket, nil)
-	records[Robots](v, robotsBucket, nil)
+	records[storedRobots](v, robotsBucket, nil)
 	records[Cursor](v, cursorBucket, nil)
 	records[Thumbnail](v, thumbnailBucket, nil)
 	records[Script](v, scriptBucket, nil)

@@ -51,7 +51,7 @@ func dump(ctx context.Context, c service.Client, buckets []string, out *bufio.Wr
 	for _, bucket := range buckets {
 		for row, err := range service.Each(ctx, c, service.Dump{Bucket: bucket}) {
 			if err == nil {
-				err = encoder.Encode(record{bucket, hex.EncodeToString(row.Key), row.Text(), row.Value, row.Problem})
+				err = encoder.Encode(record{bucket, hex.EncodeToString(row.Key), row.KeyText, row.Value, row.Problem})
 			}
 			if err != nil {
 				return err

@@ -33,8 +33,8 @@ const (
 type Client struct {
 	socket *socket
 	log    service.Log
-	// lastRead is the database as it was last opened for reading, and closed.
-	lastRead atomic.Pointer[storage.DB]
+	// checked says that the file has been opened for reading, and showed no damage.
+	checked atomic.Bool
 }
 
 // Connect returns a Client. It touches no file. log, which may be nil, is told
@@ -118,8 +118,8 @@ func Hold(ctx context.Context, path string, log service.Log) (*storage.DB, error
 func (c *Client) open(ctx context.Context, write bool, askHolder func() error) (*storage.DB, error) {
 	opener := c.openReadOnly
 	if write {
-		opener = func(path string) (*storage.DB, error) {
-			return service.Open(ctx, path, c.migrationLogger())
+		opener = func(ctx context.Context) (*storage.DB, error) {
+			return service.Open(ctx, c.Path(), c.migrationLogger())
 		}
 	}
 	started := time.Now()
@@ -131,11 +131,14 @@ func (c *Client) open(ctx context.Context, write bool, askHolder func() error) (
 		if !errors.Is(asked, errNoHolder) {
 			return nil, asked
 		}
-		db, err := opener(c.Path())
+		db, err := opener(ctx)
 		if !errors.Is(err, storage.ErrLocked) {
 			return db, err
 		}
-		if write && time.Since(started) < readerWait && c.onlyReaders() {
+		if write && time.Since(started) < readerWait && c.onlyReaders(ctx) {
+			if c.log != nil && writerSince.Equal(started) {
+				c.log.Note("Waiting for another command to finish reading %s, such as a backup or a verification.", c.Path())
+			}
 			writerSince = time.Now()
 		}
 		if time.Since(writerSince) > writerWait {
@@ -146,18 +149,17 @@ func (c *Client) open(ctx context.Context, write bool, askHolder func() error) (
 }
 
 // openReadOnly checks the file for damage only the first time.
-func (c *Client) openReadOnly(path string) (*storage.DB, error) {
-	if last := c.lastRead.Load(); last != nil {
-		return last.Reopen()
+func (c *Client) openReadOnly(ctx context.Context) (*storage.DB, error) {
+	db, err := storage.OpenContext(ctx, c.Path(), storage.OpenOptions{ReadOnly: true, SkipCheck: c.checked.Load()})
+	if err == nil {
+		c.checked.Store(true)
 	}
-	db, err := storage.OpenReadOnly(path)
-	c.lastRead.Store(db)
 	return db, err
 }
 
 // onlyReaders reports whether no writer has the file.
-func (c *Client) onlyReaders() bool {
-	db, err := c.openReadOnly(c.Path())
+func (c *Client) onlyReaders(ctx context.Context) bool {
+	db, err := c.openReadOnly(ctx)
 	return err == nil && db.Close() == nil
 }
 

@@ -29,10 +29,6 @@ func (d *Daemon) prune(ctx context.Context) error {
 		if expired == (storage.Pruned{}) {
 			continue
 		}
-		// A new item may be old enough to prune, and a rule may star it or send it.
-		if _, err := service.Apply(ctx, d.service, service.ApplyRules{}); err != nil {
-			return err
-		}
 		pruned, err := service.Apply(ctx, d.service, service.Prune{Before: before})
 		if err != nil {
 			return err

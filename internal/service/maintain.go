@@ -52,6 +52,10 @@ func (q Prunable) get(_ context.Context, s *Service) (storage.Pruned, error) {
 type Prune struct{ Before time.Time }
 
 func (c Prune) apply(ctx context.Context, s *Service) (storage.Pruned, error) {
+	// A new item may be old enough to prune, and a rule may star it or send it.
+	if _, err := (ApplyRules{}).apply(ctx, s); err != nil {
+		return storage.Pruned{}, err
+	}
 	pruned, err := s.DB.Prune(ctx, c.Before)
 	if s.Index != nil && pruned.Items > 0 {
 		s.Index.Refresh()

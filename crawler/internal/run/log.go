@@ -21,10 +21,7 @@ func (e *Env) Start(ctx context.Context, command string) (*Log, error) {
 	if logger := e.Rules.Logger; logger != nil {
 		logger.InfoContext(ctx, "run started", "command", command)
 	}
-	return l, e.Writer.DoNow(context.WithoutCancel(ctx), func(tx *storage.Tx) {
-		l.ID = tx.PutRun(l.Run)
-		e.Memory.running, e.Memory.newest = e.Memory.running+1, l
-	})
+	return l, e.Writer.DoNow(context.WithoutCancel(ctx), func(tx *storage.Tx) { l.ID = tx.PutRun(l.Run) })
 }
 
 // save has the log written at the end of this commit.
@@ -55,11 +52,6 @@ func (l *Log) End(ctx context.Context, ending storage.Ending, cause error) (stor
 		l.Ended, l.Ending = l.env.Now(), ending
 		l.save(tx)
 		ended = l.Run
-		// The next process looks only at the newest run to tell whether this one was killed.
-		m := l.env.Memory
-		m.running--
-		m.newest.OthersRunning = m.running > 0
-		m.newest.save(tx)
 	})
 	if err != nil {
 		return storage.Run{}, err

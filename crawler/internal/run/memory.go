@@ -24,11 +24,8 @@ type Memory struct {
 	unsaved, committing records
 	traffic             storage.Traffic
 
-	// Only the writer's goroutine uses the rest. logs holds those that have changed.
+	// logs holds those that have changed. Only the writer's goroutine uses it.
 	logs map[*Log]bool
-	// running counts the runs that have not ended, and newest is the one that started last.
-	running int
-	newest  *Log
 }
 
 type records struct {
