@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tiptoe/tiptoe/crawler/internal/dates"
 	"github.com/tiptoe/tiptoe/politeness"
 )
 
@@ -118,11 +119,11 @@ func (m *mender) take(e *element, content []token) {
 	case movedRole:
 		to.movedTo = cmp.Or(to.movedTo, m.textOf(content))
 	case publishedRole:
-		to.published = cmp.Or(to.published, parseDate(m.textOf(content)))
+		to.published = cmp.Or(to.published, dates.Parse(m.textOf(content)))
 	case sparePublishedRole:
-		to.sparePublished = cmp.Or(to.sparePublished, parseDate(m.textOf(content)))
+		to.sparePublished = cmp.Or(to.sparePublished, dates.Parse(m.textOf(content)))
 	case updatedRole:
-		to.updated = cmp.Or(to.updated, parseDate(m.textOf(content)))
+		to.updated = cmp.Or(to.updated, dates.Parse(m.textOf(content)))
 	case idRole:
 		to.id = cmp.Or(to.id, m.textOf(content))
 	case guidRole:

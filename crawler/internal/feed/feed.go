@@ -119,7 +119,3 @@ func (f *Feed) rejectIncomplete() {
 	}
 	f.Rejected, f.Entries = len(f.Entries)-len(kept), kept
 }
-
-// ParseDate reads a date as it would be read in a feed. It returns the zero
-// time for one that is unreadable or ambiguous.
-func ParseDate(text string) time.Time { return parseDate(text) }

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	jsonfeed "github.com/mmcdole/gofeed/json"
+
+	"github.com/tiptoe/tiptoe/crawler/internal/dates"
 )
 
 func parseJSON(src *source, root int, address string) (*Feed, error) {
@@ -72,8 +74,8 @@ func jsonDraft(item *jsonfeed.Item, base string) draft {
 		asides: &asides{
 			base:      base,
 			title:     oneLine(item.Title),
-			published: parseDate(item.DatePublished),
-			updated:   parseDate(item.DateModified),
+			published: dates.Parse(item.DatePublished),
+			updated:   dates.Parse(item.DateModified),
 		},
 		guid:       strings.TrimSpace(item.ID),
 		authors:    authorNames(item.Authors, item.Author),

@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/net/html/atom"
 
-	"github.com/tiptoe/tiptoe/crawler/internal/feed"
+	"github.com/tiptoe/tiptoe/crawler/internal/dates"
 )
 
-// The patterns only find where a date stands in a text. Package feed reads it.
+// The patterns only find where a date stands in a text. Package dates reads it.
 const (
 	dayPattern   = `\b\d{1,2}(?:st|nd|rd|th|er|\.|º)?`
 	monthPattern = `\pL{3,12}\.?`
@@ -45,7 +45,7 @@ func findDate(text string) string {
 	}
 	for _, at := range fullDate().FindAllStringIndex(text, 4) {
 		found := text[at[0]:at[1]]
-		end := feed.ParseDate(found)
+		end := dates.Parse(found)
 		if end.IsZero() && !numericDate().MatchString(found) {
 			continue
 		}
@@ -65,7 +65,7 @@ func findDate(text string) string {
 
 func rangeStart(text string) time.Time {
 	if m := dateRange().FindStringSubmatch(text); m != nil {
-		return feed.ParseDate(m[1] + " " + m[2])
+		return dates.Parse(m[1] + " " + m[2])
 	}
 	return time.Time{}
 }
@@ -97,7 +97,7 @@ func (c *card) setDate(text string) {
 	if text == "" {
 		return
 	}
-	c.dated, c.published = true, feed.ParseDate(text)
+	c.dated, c.published = true, dates.Parse(text)
 	if numericDate().MatchString(text) {
 		c.unclear = text
 	}
@@ -110,7 +110,7 @@ func (p *Page) dateIn(c *card, n *node) (found string, rank int) {
 		for _, a := range n.Attr {
 			stated := a.Key == "datetime" || a.Key == "content" && n.is(date) ||
 				strings.HasPrefix(a.Key, "data-") && rolesIn(a.Key)&(date|updated) == date
-			if stated && len(a.Val) >= len("20060102") && !feed.ParseDate(a.Val).IsZero() {
+			if stated && len(a.Val) >= len("20060102") && !dates.Parse(a.Val).IsZero() {
 				return a.Val, 4
 			}
 		}
@@ -219,7 +219,7 @@ func settleDates(cards []*card) {
 			if dayFirst {
 				month, day = day, month
 			}
-			c.published = feed.ParseDate(fmt.Sprintf("%d-%d-%d", year, month, day))
+			c.published = dates.Parse(fmt.Sprintf("%d-%d-%d", year, month, day))
 		}
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tiptoe/tiptoe/crawler/internal/feed"
+	"github.com/tiptoe/tiptoe/crawler/internal/dates"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -114,7 +114,7 @@ func (p *Page) readThings(all things, listed bool) {
 				Title:     cmp.Or(t.Headline.plain(), t.Title.plain(), t.Name.plain()),
 				Summary:   html.EscapeString(t.Description.plain()),
 				Image:     p.resolve(t.Image.String()),
-				Published: feed.ParseDate(slices.Concat(t.DatePublished, t.DatePosted, t.UploadDate, t.StartDate).String()),
+				Published: dates.Parse(slices.Concat(t.DatePublished, t.DatePosted, t.UploadDate, t.StartDate).String()),
 			}
 			p.described[link] = e
 			p.describedOrder = append(p.describedOrder, e)

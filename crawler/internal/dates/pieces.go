@@ -1,4 +1,4 @@
-package feed
+package dates
 
 import (
 	"strings"
@@ -49,7 +49,7 @@ func splitDate(pieces []piece, s string) []piece {
 	}
 	for start, i := 0, 0; i < len(s); {
 		p, from := piece{before: s[start:i]}, i
-		for ; i < len(s) && isDigit(s[i]); i++ {
+		for ; i < len(s) && '0' <= s[i] && s[i] <= '9'; i++ {
 			if p.digits++; p.digits < 18 {
 				p.value = p.value*10 + int64(s[i]-'0')
 			}

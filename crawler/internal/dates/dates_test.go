@@ -1,4 +1,4 @@
-package feed
+package dates
 
 import (
 	"testing"
@@ -41,7 +41,7 @@ func TestDates(t *testing.T) {
 	for want, texts := range dateCases() {
 		for _, text := range texts {
 			got := ""
-			if date := parseDate(text); !date.IsZero() {
+			if date := Parse(text); !date.IsZero() {
 				got = date.Format(time.RFC3339Nano)
 			}
 			if got != want {
@@ -58,7 +58,7 @@ func FuzzDate(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		date := parseDate(text)
+		date := Parse(text)
 		if date.IsZero() {
 			return
 		}
@@ -66,7 +66,7 @@ func FuzzDate(f *testing.F) {
 			t.Errorf("%q gave %v", text, date)
 		}
 		for _, layout := range []string{time.RFC1123, time.RFC1123Z, time.UnixDate, time.DateTime} {
-			if again := parseDate(date.Format(layout)); !again.Equal(date) {
+			if again := Parse(date.Format(layout)); !again.Equal(date) {
 				t.Errorf("%q read back as %v", date.Format(layout), again)
 			}
 		}
@@ -75,6 +75,6 @@ func FuzzDate(f *testing.F) {
 
 func BenchmarkDate(b *testing.B) {
 	for b.Loop() {
-		parseDate("Mon, 06 Jul 2026 09:00:00 +0200")
+		Parse("Mon, 06 Jul 2026 09:00:00 +0200")
 	}
 }

@@ -1,14 +1,15 @@
-package feed
+// Package dates reads dates as feeds and pages write them, in many forms and languages.
+package dates
 
 import (
 	"strings"
 	"time"
 )
 
-// parseDate reads a date in any of the forms that feeds carry, to the second.
+// Parse reads a date in any of the forms that feeds carry, to the second.
 // It returns the zero time if the date is unreadable, ambiguous or before 1971,
 // which is what an unset clock or field gives. A time with no zone is UTC.
-func parseDate(s string) time.Time {
+func Parse(s string) time.Time {
 	const longest = 128
 	if s = strings.TrimSpace(s); s == "" || len(s) > longest {
 		return time.Time{}
@@ -180,7 +181,7 @@ func (d *date) dayAndMonth(a, b piece, year int) (int, time.Month, int) {
 
 // fallsOn reports whether a day is the weekday that the text names in English.
 func (d *date) fallsOn(year int, month time.Month, day int) bool {
-	return len(d.weekday) >= 3 && hasPrefixFold(time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Weekday().String(), d.weekday)
+	return len(d.weekday) >= 3 && strings.HasPrefix(strings.ToLower(time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Weekday().String()), d.weekday)
 }
 
 func isDay(year int, month time.Month, day int) bool {
