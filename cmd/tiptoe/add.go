@@ -30,7 +30,7 @@ address that has none of these is not kept, unless its server is merely down.`,
 	flags.StringVar(&common.Name, "name", "", "your `NAME` for the feed")
 	flags.StringArrayVar(&common.Tags, "tag", nil, "a `TAG` for the feeds (repeatable)")
 	flags.BoolVar(&common.FullText, "full-text", false, "always fetch the articles of these feeds' new items")
-	flags.BoolVar(&loadMedia, "load-media", false, "let the reader always load these feeds' pictures from their own sites")
+	flags.BoolVar(&loadMedia, "load-media", false, "let the reader always load these feeds' pictures from their own sites; =false ends that")
 	flags.BoolVar(&options.Backfill, "backfill", false, "also walk the feeds' older pages")
 	flags.BoolVar(&options.NoFetch, "no-fetch", false, "store the addresses as given, for the first poll to resolve")
 	flags.BoolVar(&options.Sync, "sync", false, "also unsubscribe from what is not listed")
@@ -69,7 +69,7 @@ address that has none of these is not kept, unless its server is merely down.`,
 		override(watch, &common.Follow.Mode, storage.FollowChanges)
 		ctx := command.Context()
 		return a.fetchFeeds(command, network, func(c service.Client) error {
-			if err := a.readRemote(ctx, in, downloader(c, nil)); err != nil {
+			if err := a.readRemote(ctx, in, service.NewStore(ctx, c).Download); err != nil {
 				return err
 			}
 			if options.Sync && in.incomplete {
@@ -92,7 +92,7 @@ address that has none of these is not kept, unless its server is merely down.`,
 			}
 			display := a.newPollDisplay(addHeadlines)
 			add := service.Add{Options: options}
-			override(loadMedia, &add.Settings, &service.FeedSettings{LoadMedia: &loadMedia})
+			override(flags.Changed("load-media"), &add.Settings, &service.FeedSettings{LoadMedia: &loadMedia})
 			summary, err := service.Run(ctx, c, add, func(result crawler.PollResult) {
 				display.show(result)
 				if common.Follow.Mode != "" && result.Feed.Follow.Mode == "" {

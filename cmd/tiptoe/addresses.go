@@ -15,7 +15,7 @@ import (
 	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/internal/lists"
-	"github.com/tiptoe/tiptoe/storage"
+	"github.com/tiptoe/tiptoe/internal/service"
 )
 
 // addresses are what a command is given as arguments and in lists.
@@ -147,11 +147,11 @@ func (in *addresses) urls() (urls []string) {
 
 func (in *addresses) subscriptions() (subscriptions []crawler.Subscription) {
 	for i, entry := range in.entries {
-		s := crawler.Subscription{URL: withLogin(entry.URL, entry.Login), Name: entry.Name, Color: entry.Color, Tags: entry.Tags}
+		s := crawler.Subscription{}
 		if i >= in.fromArgs {
-			s.Hidden, s.FullText, s.Follow, s.Imported = &entry.Hidden, entry.FullText, entry.Follow, true
-			override(entry.Article != storage.Selection{}, &s.Article, &entry.Article)
+			s = service.SubscriptionOf(entry)
 		}
+		s.URL = withLogin(entry.URL, entry.Login)
 		subscriptions = append(subscriptions, s)
 	}
 	return subscriptions

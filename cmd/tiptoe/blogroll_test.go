@@ -167,7 +167,7 @@ func TestBlogrollOfSubscriptionsBesideAServer(t *testing.T) {
 	}
 	defer db.Close()
 	config := crawler.DefaultConfig()
-	config.Delay = 0
+	config.Delay, config.Timeout = 0, time.Minute
 	c, err := crawler.New(db, config)
 	if err != nil {
 		t.Fatal(err)

@@ -100,7 +100,8 @@ func (a *app) crawl(command *cobra.Command, args []string, f *crawlFlags) error 
 	if err := document.CheckKinds(f.reach.Documents); err != nil {
 		return usageError{err}
 	}
-	if _, err := f.network.config(); err != nil {
+	config, err := f.network.config()
+	if err != nil {
 		return err
 	}
 	if err := a.readLocal(f.in, args); err != nil {
@@ -113,10 +114,6 @@ func (a *app) crawl(command *cobra.Command, args []string, f *crawlFlags) error 
 		if err := f.resume(command, a.client()); err != nil {
 			return err
 		}
-	}
-	config, err := f.network.config()
-	if err != nil {
-		return err
 	}
 	if config.Cluster.URL != "" && config.Render.Mode != storage.RenderNever {
 		a.console.Note("Pages are rendered here, on the coordinator. The workers make their scripts' requests.")
@@ -136,7 +133,10 @@ func (a *app) crawl(command *cobra.Command, args []string, f *crawlFlags) error 
 			}
 			own, config.Cluster = &config, crawler.Cluster{}
 		}
-		if err := a.readRemote(ctx, f.in, downloader(c, own)); err != nil {
+		download := func(ctx context.Context, address string) ([]byte, error) {
+			return service.Run(ctx, c, service.Download{URL: address, Config: own}, nil)
+		}
+		if err := a.readRemote(ctx, f.in, download); err != nil {
 			return err
 		}
 		for _, url := range f.in.urls() {

@@ -40,6 +40,15 @@ func (a *app) hold(command *cobra.Command, use func(*service.Service) error) err
 	return cmp.Or(err, db.Close(), drain())
 }
 
+// holdAndClose creates or upgrades the database, and fails if another process holds it.
+func (a *app) holdAndClose(ctx context.Context) error {
+	db, err := control.Hold(ctx, a.dbPath, a.console)
+	if err != nil {
+		return err
+	}
+	return db.Close()
+}
+
 func nameOf(command *cobra.Command) string {
 	return strings.TrimPrefix(command.CommandPath(), "tiptoe ")
 }
@@ -78,13 +87,6 @@ func withCrawler(db *storage.DB, config crawler.Config, use func(*crawler.Crawle
 		return err
 	}
 	return cmp.Or(use(c), c.Close())
-}
-
-// downloader returns a function that downloads through a client. config may be nil.
-func downloader(c service.Client, config *crawler.Config) func(context.Context, string) ([]byte, error) {
-	return func(ctx context.Context, address string) ([]byte, error) {
-		return service.Run(ctx, c, service.Download{URL: address, Config: config}, nil)
-	}
 }
 
 // orUnknownFeed adds the next step to the error of a feed that is not found.

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tiptoe/tiptoe/internal/console"
-	"github.com/tiptoe/tiptoe/internal/control"
 	"github.com/tiptoe/tiptoe/internal/report"
 	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
@@ -107,11 +106,7 @@ func (a *app) compactCommand() *cobra.Command {
 			if err := a.requireDB(); err != nil {
 				return err
 			}
-			db, err := control.Hold(command.Context(), a.dbPath, a.console) // To name the holder, if there is one.
-			if err == nil {
-				err = db.Close()
-			}
-			if err != nil {
+			if err := a.holdAndClose(command.Context()); err != nil { // To name the holder, if there is one.
 				return err
 			}
 			before, after, err := storage.Compact(command.Context(), a.dbPath)

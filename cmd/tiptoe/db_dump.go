@@ -43,15 +43,15 @@ func dump(ctx context.Context, c service.Client, buckets []string, out *bufio.Wr
 	type record struct {
 		Bucket  string          `json:"bucket"`
 		Key     string          `json:"key"`
-		KeyText string          `json:"key_text,omitempty"`
+		KeyText *string         `json:"key_text"`
 		Value   json.RawMessage `json:"value"`
-		Problem string          `json:"problem,omitempty"`
+		Problem *string         `json:"problem"`
 	}
 	encoder := report.NewEncoder(out)
 	for _, bucket := range buckets {
 		for row, err := range service.Each(ctx, c, service.Dump{Bucket: bucket}) {
 			if err == nil {
-				err = encoder.Encode(record{bucket, hex.EncodeToString(row.Key), row.KeyText, row.Value, row.Problem})
+				err = encoder.Encode(record{bucket, hex.EncodeToString(row.Key), report.Null(row.KeyText), row.Value, report.Null(row.Problem)})
 			}
 			if err != nil {
 				return err

@@ -25,7 +25,7 @@ func TestDumpDecodesRecordsAndHidesSecrets(t *testing.T) {
 
 	all := l.run("db", "dump").stdout
 	wantText(t, all, `"bucket":"digests","key":"`+page.Value.SHA256, `"key_text":"tiptoe-format","value":"2"`, `"Login":"(hidden)"`)
-	if strings.Contains(all, "hunter2") || strings.Contains(all, `"problem"`) {
+	if strings.Contains(all, "hunter2") || strings.Contains(all, `"problem":"`) {
 		t.Error("the dump has a password or a problem")
 	}
 	wantText(t, l.exits(exitUsage, "db", "dump", "item").stderr, `no bucket "item"`, "items")

@@ -38,6 +38,7 @@ func TestRevisedItemsComeAgainOnRequest(t *testing.T) {
 		wantEqual(t, "items left", len(rows[report.Item](l, "items", "--new", "--revised")), 0)
 	}
 	l.exits(exitUsage, "items", "--revised")
+	wantText(t, l.run("export", "csv", "--new=other", "--revised").stdout, "First blossom today")
 }
 
 func TestServeGivesExecEachNewItemWithItsText(t *testing.T) {
@@ -52,7 +53,7 @@ func TestServeGivesExecEachNewItemWithItsText(t *testing.T) {
 	defer s.interrupt()
 	l.run("add", site.At("/feed"), "--full-text")
 	var content []byte
-	for deadline := time.Now().Add(time.Minute); !strings.HasSuffix(string(content), "\n") && time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(3 * time.Minute); !strings.HasSuffix(string(content), "\n") && time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		content, _ = os.ReadFile(got)
 	}
 	wantEqual(t, "items", len(parseRows[report.Item](t, string(content))), 1)

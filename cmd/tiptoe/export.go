@@ -11,6 +11,7 @@ import (
 
 	"github.com/tiptoe/tiptoe/crawler/document"
 	"github.com/tiptoe/tiptoe/internal/export"
+	"github.com/tiptoe/tiptoe/internal/lists"
 	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
 )
@@ -29,7 +30,7 @@ type exportFormat struct {
 
 // exportFormatNamed returns a format. ofItems chooses between the two forms of markdown.
 func exportFormatNamed(name string, ofItems bool) (format exportFormat, ok bool) {
-	itemFlags := []string{"feed", "tag", "match", "since", "limit", "unread", "starred", "unique", "revisions", "after", "new"}
+	itemFlags := []string{"feed", "tag", "match", "since", "limit", "unread", "starred", "unique", "revisions", "after", "new", "revised"}
 	pageFlags := []string{"host", "new"}
 	if name == "markdown" && ofItems {
 		itemFlags = slices.DeleteFunc(itemFlags, func(flag string) bool { return flag == "revisions" }) // They would share a file.
@@ -49,8 +50,10 @@ func exportFormatNamed(name string, ofItems bool) (format exportFormat, ok bool)
 type exportJob struct {
 	*app
 	command    *cobra.Command
+	client     service.Client
+	exporter   export.Exporter
 	items      *itemFilter
-	pages      *pageFilter
+	pages      *service.PageSelection
 	title      string
 	ofItems    bool
 	selection  document.Selection
@@ -99,6 +102,11 @@ would change.`,
 		if err := a.requireDB(); err != nil {
 			return err
 		}
+		job.client = a.client()
+		job.exporter = export.Exporter{
+			Store: service.NewStore(command.Context(), job.client), Selection: job.selection,
+			Progress: func() { job.out.done.Add(1) }, Warn: a.warnOfPage,
+		}
 		stop := a.console.Progress(job.out.status)
 		err = format.write(job)
 		stop()
@@ -126,26 +134,22 @@ func checkExportFlags(command *cobra.Command, args []string) (err error) {
 	return err
 }
 
-func (j *exportJob) exporter(c service.Client) export.Exporter {
-	return export.Exporter{Store: service.NewStore(j.command.Context(), c), Progress: func() { j.out.done.Add(1) }, Selection: j.selection, Warn: j.warnOfPage}
-}
-
 // write replaces the output. It is called while a cursor is still unsaved.
 func (j *exportJob) write(produce func(io.Writer) error) error {
 	return j.out.write(j.command.Context(), produce)
 }
 
 func (j *exportJob) csv() error {
-	return j.withItems(j.command, j.items, func(c service.Client, items export.Items) error {
-		return j.write(func(w io.Writer) error { return j.exporter(c).CSV(w, items) })
+	return j.withItems(j.command, j.client, j.items, func(items export.Items) error {
+		return j.write(func(w io.Writer) error { return j.exporter.CSV(w, items) })
 	})
 }
 
 func (j *exportJob) atom() error {
-	query := j.items.query
-	feed := export.AtomFeed{Title: j.title, Selection: fmt.Sprintf("%q %q %q", query.Feed, query.Tag, j.items.cursor)}
-	return j.withItems(j.command, j.items, func(c service.Client, items export.Items) error {
-		return j.write(func(w io.Writer) error { return j.exporter(c).Atom(w, feed, items) })
+	query := j.items.Query
+	feed := export.AtomFeed{Title: j.title, Selection: fmt.Sprintf("%q %q %q", query.Feed, query.Tag, j.items.Cursor)}
+	return j.withItems(j.command, j.client, j.items, func(items export.Items) error {
+		return j.write(func(w io.Writer) error { return j.exporter.Atom(w, feed, items) })
 	})
 }
 
@@ -154,54 +158,60 @@ func (j *exportJob) opml() error {
 		return j.discoveredOPML()
 	}
 	return j.write(func(w io.Writer) error {
-		return j.exporter(j.client()).OPML(j.command.Context(), w, j.title, j.items.query.Tag)
+		return j.exporter.OPML(j.command.Context(), w, j.title, j.items.Query.Tag)
 	})
+}
+
+func (j *exportJob) discoveredOPML() error {
+	if j.command.Flags().Changed("tag") {
+		return usagef("discovered feeds have no tags: give --tag or --discovered")
+	}
+	found, err := service.Get(j.command.Context(), j.client, service.Directory{})
+	if err != nil {
+		return err
+	}
+	entries := make([]lists.Entry, len(found))
+	for i, entry := range found {
+		entries[i] = lists.Entry{URL: entry.Feed.URL, Name: entry.Feed.Title}
+	}
+	j.out.done.Add(int64(len(entries)))
+	return j.write(func(w io.Writer) error { return lists.WriteOPML(w, j.title, entries) })
 }
 
 func (j *exportJob) warc() error {
 	// An archive is replayed by address, so it needs each of them.
-	return j.withPages(false, func(c service.Client, changes export.Changes) error {
-		redirects := service.Each(j.command.Context(), c, service.URLs{URLQuery: storage.URLQuery{State: storage.StateRedirect}})
-		return j.write(func(w io.Writer) error { return j.exporter(c).WARC(w, changes, redirects) })
+	return j.withPages(false, func(changes export.Changes) error {
+		redirects := service.Each(j.command.Context(), j.client, service.URLs{URLQuery: storage.URLQuery{State: storage.StateRedirect}})
+		return j.write(func(w io.Writer) error { return j.exporter.WARC(w, changes, redirects) })
 	})
 }
 
 func (j *exportJob) markdown() error {
-	return j.withPages(true, func(c service.Client, changes export.Changes) error {
+	return j.withPages(true, func(changes export.Changes) error {
 		if j.out.dest == nil {
-			return j.write(func(w io.Writer) error { return j.exporter(c).MarkdownStream(j.command.Context(), w, changes) })
+			return j.write(func(w io.Writer) error { return j.exporter.MarkdownStream(j.command.Context(), w, changes) })
 		}
-		files, err := j.exporter(c).MarkdownFolder(j.command.Context(), *j.out.dest, changes)
+		files, err := j.exporter.MarkdownFolder(j.command.Context(), *j.out.dest, changes)
 		j.out.summarizeFolder(files)
 		return err
 	})
 }
 
 func (j *exportJob) itemMarkdown() error {
-	return j.withItems(j.command, j.items, func(c service.Client, items export.Items) error {
+	return j.withItems(j.command, j.client, j.items, func(items export.Items) error {
 		if j.out.dest == nil {
-			return j.write(func(w io.Writer) error { return j.exporter(c).ItemStream(w, items) })
+			return j.write(func(w io.Writer) error { return j.exporter.ItemStream(w, items) })
 		}
-		files, err := j.exporter(c).ItemFolder(j.command.Context(), *j.out.dest, items)
+		files, err := j.exporter.ItemFolder(j.command.Context(), *j.out.dest, items)
 		j.out.summarizeFolder(files)
 		return err
 	})
 }
 
 // withPages gives write the selected pages or, under --new, their changes. distinct leaves out duplicates.
-func (j *exportJob) withPages(distinct bool, write func(service.Client, export.Changes) error) error {
-	ctx := j.command.Context()
-	query, err := j.pages.query()
-	if err != nil {
-		return err
-	}
-	query.Distinct = distinct
-	if cursor := j.items.cursor; cursor != "" { // The one --new serves both kinds.
-		// A folder may hold pages that the cursor never had: from a plain
-		// export, or from one that failed half-way.
-		query.AllRemovals = j.out.dest != nil
-		return j.withPageChanges(ctx, cursor, query, write)
-	}
-	c := j.client()
-	return write(c, export.AsAdded(service.Each(ctx, c, service.Pages{PageQuery: query})))
+func (j *exportJob) withPages(distinct bool, write func(export.Changes) error) error {
+	j.pages.Cursor, j.pages.Query.Distinct = j.items.Cursor, distinct // The one --new serves both kinds.
+	// A folder may hold pages that the cursor never had: from a plain export, or from one that failed half-way.
+	j.pages.Query.AllRemovals = j.out.dest != nil
+	return j.pages.Read(j.command.Context(), j.client, write)
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,10 +24,10 @@ Nothing is fetched, so a selector can be tried as often as you like.`,
 		Args:    takes(0, 0, "no arguments"),
 	}
 	command.Flags().StringArrayVar(&texts, "field", nil, "a column, as `NAME=CSS` or NAME=CSS@ATTRIBUTE (repeatable)")
-	filter := addPageFilter(command)
-	addCursorFlag(command, &filter.cursor, "changed pages")
+	pages := addPageFilter(command)
+	addCursorFlag(command, &pages.Cursor, "changed pages")
 	a.addCSVFlag(command)
-	command.RunE = func(command *cobra.Command, _ []string) error {
+	command.RunE = a.inspect(func(ctx context.Context, c service.Client, _ []string) error {
 		if len(texts) == 0 {
 			return usagef("extract needs a field, such as --field price=.price")
 		}
@@ -33,21 +35,11 @@ Nothing is fetched, so a selector can be tried as often as you like.`,
 		if err != nil {
 			return usageError{err}
 		}
-		query, err := filter.query()
-		if err != nil {
-			return err
-		}
-		ctx, onlyNew := command.Context(), filter.cursor != ""
-		write := func(c service.Client, changes export.Changes) error {
-			exporter := export.Exporter{Store: service.NewStore(ctx, c), Warn: a.warnOfPage}
+		exporter, onlyNew := export.Exporter{Store: service.NewStore(ctx, c), Warn: a.warnOfPage}, pages.Cursor != ""
+		return pages.Read(ctx, c, func(changes export.Changes) error {
 			return fieldListing(export.Columns(fields, onlyNew)).print(a, exporter.Rows(ctx, changes, fields, onlyNew))
-		}
-		if onlyNew {
-			return a.withPageChanges(ctx, filter.cursor, query, write)
-		}
-		c := a.client()
-		return write(c, export.AsAdded(service.Each(ctx, c, service.Pages{PageQuery: query})))
-	}
+		})
+	})
 	return command
 }
 
@@ -58,11 +50,7 @@ func fieldListing(columns []string) listing[export.Row, export.Row] {
 		row: func(row export.Row) []string {
 			cells := []string{*row.Values[0]}
 			for _, value := range row.Values[1:] {
-				if value == nil {
-					cells = append(cells, "-")
-				} else {
-					cells = append(cells, console.Shorten(console.Line(*value), 80))
-				}
+				cells = append(cells, console.Shorten(*cmp.Or(value, new("-")), 80))
 			}
 			return cells
 		},

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tiptoe/tiptoe/internal/console"
+	"github.com/tiptoe/tiptoe/internal/directory"
 	"github.com/tiptoe/tiptoe/internal/report"
 	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
@@ -61,4 +63,28 @@ func feedRow(f storage.Feed) []string {
 	}
 	notes = append(notes, cause(f.Reason, f.Detail))
 	return []string{console.Shorten(f.Label(), 32), console.Number(f.Items), dash(f.Status), next, f.URL, strings.Join(notes, " ")}
+}
+
+// printDirectory prints `feeds --discovered` or `feeds --suggested`.
+func (a *app) printDirectory(ctx context.Context, c service.Client, suggested bool) error {
+	entries, err := service.Get(ctx, c, service.Directory{Suggested: suggested})
+	if err != nil {
+		return err
+	}
+	l := listing[directory.Entry, report.Site]{
+		record:   report.OfSite,
+		headings: []string{"FEED", "LINKED FROM", "NEWEST", "URL"},
+		row: func(e directory.Entry) []string {
+			return []string{console.Shorten(cmp.Or(e.Feed.Title, e.Name), 32), console.Count(e.LinkedFrom, "site"), dash(console.When(e.Newest)), e.Feed.URL}
+		},
+		none: "No crawl has found a feed that you do not follow; `" + a.suggest("crawl", "--find-feeds", "URL") + "` looks for some.",
+	}
+	if suggested {
+		l.headings = []string{"SITE", "ARTICLES", "LINKED FROM", "SUCH AS"}
+		l.row = func(e directory.Entry) []string {
+			return []string{e.Home, console.Number(e.Articles), console.Count(e.LinkedFrom, "site"), strings.Join(e.LinkedBy, " ")}
+		}
+		l.none = "The articles of your subscriptions link to no site that you do not follow."
+	}
+	return l.print(a, service.Rows(entries))
 }

@@ -2,9 +2,7 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"iter"
 	"strconv"
 	"strings"
 
@@ -12,35 +10,33 @@ import (
 
 	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/internal/console"
-	"github.com/tiptoe/tiptoe/internal/deliver"
+	"github.com/tiptoe/tiptoe/internal/export"
 	"github.com/tiptoe/tiptoe/internal/report"
+	"github.com/tiptoe/tiptoe/internal/search"
 	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
 // itemFilter holds the flags that select items.
 type itemFilter struct {
-	query     storage.ItemQuery
-	match     string
-	after     int
-	revisions bool
-	cursor    string
+	service.ItemSelection
+	after int
 }
 
 func addItemFilter(command *cobra.Command) *itemFilter {
 	f, flags := &itemFilter{}, command.Flags()
-	flags.StringVar(&f.query.Feed, "feed", "", "only the items of the feed at `URL`")
-	flags.StringVar(&f.query.Tag, "tag", "", "only the items of feeds with this `TAG`")
-	flags.StringVar(&f.match, "match", "", "only the items that a search for `QUERY` would find")
-	flags.Var(sinceFlag{&f.query.Since}, "since", "only the items of the last so long, or from a date on")
-	flags.Var(countFlag{&f.query.Limit}, "limit", "at most so many items")
-	flags.BoolVar(&f.query.Unread, "unread", false, "only the items that are not marked as read")
-	flags.BoolVar(&f.query.Starred, "starred", false, "only the starred items")
-	flags.BoolVar(&f.query.Unique, "unique", false, "show an article once, however many feeds list it")
-	flags.BoolVar(&f.revisions, "revisions", false, "include each item's earlier revisions")
-	flags.BoolVar(&f.query.Revised, "revised", false, "with --new, also the items that were revised since the cursor had them")
+	flags.StringVar(&f.Query.Feed, "feed", "", "only the items of the feed at `URL`")
+	flags.StringVar(&f.Query.Tag, "tag", "", "only the items of feeds with this `TAG`")
+	flags.StringVar(&f.Match, "match", "", "only the items that a search for `QUERY` would find")
+	flags.Var(sinceFlag{&f.Query.Since}, "since", "only the items of the last so long, or from a date on")
+	flags.Var(countFlag{&f.Query.Limit}, "limit", "at most so many items")
+	flags.BoolVar(&f.Query.Unread, "unread", false, "only the items that are not marked as read")
+	flags.BoolVar(&f.Query.Starred, "starred", false, "only the starred items")
+	flags.BoolVar(&f.Query.Unique, "unique", false, "show an article once, however many feeds list it")
+	flags.BoolVar(&f.Revisions, "revisions", false, "include each item's earlier revisions")
+	flags.BoolVar(&f.Query.Revised, "revised", false, "with --new, also the items that were revised since the cursor had them")
 	flags.Var(countFlag{&f.after}, "after", "only the items whose seq is higher, in seq order")
-	addCursorFlag(command, &f.cursor, "items")
+	addCursorFlag(command, &f.Cursor, "items")
 	return f
 }
 
@@ -53,7 +49,8 @@ func (a *app) itemsCommand() *cobra.Command {
 	}
 	filter := addItemFilter(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		return a.withItems(command, filter, func(c service.Client, items iter.Seq2[storage.Item, error]) error {
+		c := a.client()
+		return a.withItems(command, c, filter, func(items export.Items) error {
 			labels := map[string]string{}
 			return listing[storage.Item, report.Item]{
 				record:   report.OfItem,
@@ -67,7 +64,7 @@ func (a *app) itemsCommand() *cobra.Command {
 					if item.Starred {
 						title = "★ " + title
 					}
-					if filter.revisions {
+					if filter.Revisions {
 						title += fmt.Sprintf(" (rev. %d)", item.Revision)
 					}
 					return []string{strconv.FormatUint(item.Seq, 10), console.When(item.Date), labels[item.Feed], title, item.Link}
@@ -94,51 +91,21 @@ func headline(entry storage.Entry) string {
 }
 
 // withItems gives write the selected items. Under --new it moves the cursor if write succeeds.
-func (a *app) withItems(command *cobra.Command, f *itemFilter, write func(service.Client, iter.Seq2[storage.Item, error]) error) error {
-	ctx, query := command.Context(), f.query
-	matches, err := service.Matching(f.match)
-	if err = cmp.Or(err, checkMatch(command, f.match)); err != nil {
+func (a *app) withItems(command *cobra.Command, c service.Client, f *itemFilter, write func(export.Items) error) error {
+	if f.Cursor == "" && f.Query.Revised {
+		return usagef("--revised needs --new, whose cursor says since when")
+	}
+	if err := cmp.Or(checkMatch(command, f.Match), a.requireDB()); err != nil {
 		return err
 	}
-	if f.match != "" {
-		query.Limit = 0 // It counts the matches.
-	}
-	if command.Flags().Changed("after") {
-		query.After = &storage.Cursor{All: uint64(f.after)}
-	}
-	use := func(c service.Client, items iter.Seq2[storage.Item, error]) error {
-		if query.Feed != "" {
-			if _, err := service.Get(ctx, c, service.Feed{URL: query.Feed}); err != nil {
-				return a.orUnknownFeed(err)
-			}
-		}
-		items = service.First(f.query.Limit, service.Where(items, matches))
-		if f.revisions {
-			items = withRevisions(ctx, c, items)
-		}
-		return write(c, items)
-	}
-	if f.cursor == "" && query.Revised {
-		return usagef("--revised needs --new, whose cursor says since when")
-	} else if f.cursor == "" {
-		c := a.client()
-		return use(c, service.NewStore(ctx, c).Items(ctx, query))
-	}
-	return a.withCursor(ctx, "items/"+f.cursor, func(c service.Client, batch *deliver.Batch) error {
-		return use(c, batch.Items(ctx, service.NewStore(ctx, c), query))
-	})
+	override(command.Flags().Changed("after"), &f.Query.After, &storage.Cursor{All: uint64(f.after)})
+	return a.orUnknownFeed(f.Read(command.Context(), c, write))
 }
 
-// withRevisions follows each item with its earlier revisions, newest first.
-func withRevisions(ctx context.Context, c service.Client, items iter.Seq2[storage.Item, error]) iter.Seq2[storage.Item, error] {
-	return func(yield func(storage.Item, error) bool) {
-		for item, err := range items {
-			revisions, revisionsErr := service.WithRevisions(ctx, c, item)
-			for _, revision := range revisions {
-				if !yield(revision, cmp.Or(err, revisionsErr)) {
-					return
-				}
-			}
-		}
+// checkMatch also refuses an empty --match, as an unset shell variable gives. It would select every item.
+func checkMatch(command *cobra.Command, query string) error {
+	if _, err := search.NewMatcher(query); err != nil && command.Flags().Changed("match") {
+		return usagef("--match: %w", err)
 	}
+	return nil
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // A lab runs commands in-process, on a database in a folder of its own and
-// with no delay between requests.
+// with no delay between requests, and no timeout that a slow machine could meet.
 type lab struct {
 	t       *testing.T
 	dir, db string
@@ -28,7 +28,7 @@ type outcome struct {
 func newLab(t *testing.T) *lab {
 	dir := t.TempDir()
 	db := filepath.Join(dir, "lab.db")
-	return &lab{t: t, dir: dir, db: db, env: map[string]string{"TIPTOE_DB": db, "TIPTOE_DELAY": "0", "TIPTOE_RETRY_WAIT": "1ms"}}
+	return &lab{t: t, dir: dir, db: db, env: map[string]string{"TIPTOE_DB": db, "TIPTOE_DELAY": "0", "TIPTOE_RETRY_WAIT": "1ms", "TIPTOE_TIMEOUT": "10m"}}
 }
 
 func (l *lab) getenv(name string) string { return l.env[name] }

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tiptoe/tiptoe/internal/console"
-	"github.com/tiptoe/tiptoe/internal/export"
 	"github.com/tiptoe/tiptoe/internal/report"
 	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
@@ -17,24 +16,16 @@ import (
 
 func (a *app) linksCommand() *cobra.Command {
 	var query service.Links
-	var asCSV bool
 	command := &cobra.Command{
 		Use:     "links",
 		Short:   "List the links on pages, and what became of their targets",
 		Example: "  tiptoe links --broken\n  tiptoe links --to https://example.org/pricing --csv",
 		Args:    takes(0, 0, "no arguments"),
 		RunE: a.inspect(func(ctx context.Context, c service.Client, _ []string) (err error) {
-			if asCSV && a.json {
-				return usagef("give --csv or --json, not both")
-			}
 			if query.Host, err = service.HostName(query.Host); err != nil {
 				return err
 			}
-			if asCSV {
-				err = export.LinksCSV(a.console, service.Each(ctx, c, query))
-			} else {
-				err = a.linkListing(query).print(a, service.Each(ctx, c, query))
-			}
+			err = a.linkListing(query).print(a, service.Each(ctx, c, query))
 			if errors.Is(err, storage.ErrNotFound) {
 				return fmt.Errorf("%w: no crawl has met it; `%s` lists the URLs that were met", err, a.suggest("urls"))
 			}
@@ -46,7 +37,7 @@ func (a *app) linksCommand() *cobra.Command {
 	flags.StringVar(&query.From, "from", "", "only the links on the page at this `URL`")
 	flags.StringVar(&query.Host, "host", "", "only the links on the pages of this `HOST`")
 	flags.BoolVar(&query.Broken, "broken", false, "only the links that do not work")
-	flags.BoolVar(&asCSV, "csv", false, "print CSV")
+	a.addCSVFlag(command)
 	return command
 }
 
@@ -57,6 +48,7 @@ func (a *app) linkListing(query service.Links) listing[storage.Link, report.Link
 	}
 	return listing[storage.Link, report.Link]{
 		record:   report.OfLink,
+		columns:  []string{"from", "to", "text", "state", "reason", "status"},
 		headings: []string{"FROM", "TO", "TEXT", "STATE", "REASON", "STATUS"},
 		row: func(l storage.Link) []string {
 			status := "-"
@@ -67,20 +59,4 @@ func (a *app) linkListing(query service.Links) listing[storage.Link, report.Link
 		},
 		none: none,
 	}
-}
-
-// inboundFields returns the lines of `why` that name the pages which link to a URL.
-func (a *app) inboundFields(url string, inbound service.Inbound) [][2]string {
-	if inbound.Count == 0 {
-		return nil
-	}
-	count := console.Count(inbound.Count, "page")
-	if inbound.Count > len(inbound.First) {
-		count += "; `" + a.suggest("links", "--to", url) + "` lists all"
-	}
-	fields := [][2]string{{"Linked from", count}}
-	for _, link := range inbound.First {
-		fields = append(fields, [2]string{"", link.From})
-	}
-	return fields
 }

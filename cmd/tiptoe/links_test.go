@@ -113,6 +113,9 @@ func TestFindFeedsSamplesRanksAndResumes(t *testing.T) {
 	wantEqual(t, "requests beyond the depth", len(far.Hits()), 0)
 
 	l.run("add", liked.At("/main"))
+	for _, feed := range rows[report.Feed](l, "feeds") {
+		wantEqual(t, *feed.Title+" is hidden", feed.Hidden, !feed.Subscribed)
+	}
 	wantEqual(t, "exported", strings.Count(l.run("export", "opml", "--discovered").stdout, "xmlUrl"), 4)
 	l.run("db", "verify")
 }

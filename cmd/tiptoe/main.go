@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/tiptoe/tiptoe/internal/console"
+	"github.com/tiptoe/tiptoe/internal/deliver"
 	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
 )
@@ -62,6 +63,8 @@ func advice(err error) string {
 		return "; it was left untouched, so choose another file with --db"
 	case errors.Is(err, storage.ErrDamaged):
 		return "; restore it from a backup, or choose another file with --db"
+	case errors.Is(err, deliver.ErrBusy):
+		return "; try again when that has ended, or take a cursor of your own with --new=NAME"
 	case errors.Is(err, storage.ErrNewerFormat):
 		return "; upgrade tiptoe"
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), errors.Is(err, syscall.EFBIG):
@@ -70,4 +73,26 @@ func advice(err error) string {
 		return "; check the permissions of the file and its folder"
 	}
 	return ""
+}
+
+// An interruptible reader gives up when its context ends, which a read of a terminal or a pipe does not.
+type interruptible struct {
+	ctx    context.Context
+	source io.Reader
+}
+
+func (r interruptible) Read(p []byte) (int, error) {
+	var n int
+	own, done := make([]byte, len(p)), make(chan error, 1)
+	go func() {
+		var err error
+		n, err = r.source.Read(own)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return copy(p, own[:n]), err
+	case <-r.ctx.Done():
+		return 0, context.Cause(r.ctx)
+	}
 }

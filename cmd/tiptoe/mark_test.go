@@ -28,4 +28,6 @@ func TestAddSetsAFeedsPictures(t *testing.T) {
 	l, site := newLab(t), testweb.New(t, testweb.Routes{"/": testweb.Advertise("/feed"), "/feed": testweb.Feed(testweb.Post("1"))})
 	l.run("add", site.At("/"), "--load-media")
 	wantText(t, l.run("feeds", "--json").stdout, `"load_media":true`, `"unread":1`)
+	l.run("add", site.At("/"), "--load-media=false")
+	wantText(t, l.run("feeds", "--json").stdout, `"load_media":false`)
 }

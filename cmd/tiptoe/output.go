@@ -3,18 +3,13 @@ package main
 import (
 	"bufio"
 	"cmp"
-	"context"
-	"errors"
-	"fmt"
 	"iter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tiptoe/tiptoe/internal/console"
-	"github.com/tiptoe/tiptoe/internal/deliver"
 	"github.com/tiptoe/tiptoe/internal/export"
 	"github.com/tiptoe/tiptoe/internal/report"
-	"github.com/tiptoe/tiptoe/internal/service"
 )
 
 // A listing says how to print one kind of value: as a JSON record, or as a row.
@@ -24,12 +19,12 @@ type listing[T, Record any] struct {
 	row      func(T) []string
 	// none is the note for people when there is nothing to list.
 	none string
-	// columns are those of CSV. They are needed only if Record is not a plain struct.
+	// columns are those of CSV. By default they are all of Record's fields.
 	columns []string
 }
 
 func (a *app) addCSVFlag(command *cobra.Command) {
-	command.Flags().BoolVar(&a.csv, "csv", false, "print CSV, with the fields of --json as its columns")
+	command.Flags().BoolVar(&a.csv, "csv", false, "print CSV")
 }
 
 func (l listing[T, Record]) printCSV(a *app, values iter.Seq2[T, error]) error {
@@ -39,29 +34,21 @@ func (l listing[T, Record]) printCSV(a *app, values iter.Seq2[T, error]) error {
 	if l.columns == nil {
 		l.columns = export.ColumnsOf[Record]()
 	}
-	var table *export.Table
-	// The header waits for the first row, so that a query that fails prints nothing.
-	start := func() (err error) {
-		if table == nil {
-			table, err = export.NewTable(a.console, l.columns)
-		}
+	// The buffer holds the header back, so that a query that fails at once prints nothing.
+	out := bufio.NewWriter(a.console)
+	table, err := export.NewTable(out, l.columns)
+	if err != nil {
 		return err
 	}
 	for value, err := range values {
+		if err == nil {
+			err = table.Record(l.record(value))
+		}
 		if err != nil {
 			return err
 		}
-		if err := start(); err != nil {
-			return err
-		}
-		if err := table.Record(l.record(value)); err != nil {
-			return err
-		}
 	}
-	if err := start(); err != nil {
-		return err
-	}
-	return table.Flush()
+	return cmp.Or(table.Flush(), out.Flush())
 }
 
 func (l listing[T, Record]) print(a *app, values iter.Seq2[T, error]) error {
@@ -116,21 +103,4 @@ func cause[T ~string](reason T, detail string) string {
 func addCursorFlag(command *cobra.Command, name *string, what string) {
 	command.Flags().StringVar(name, "new", "", "only the "+what+" that the cursor `NAME` has not had, which then moves")
 	command.Flags().Lookup("new").NoOptDefVal = "default"
-}
-
-// withCursor lets write print what a cursor has not had. The cursor moves only
-// once the output has been written.
-func (a *app) withCursor(ctx context.Context, name string, write func(service.Client, *deliver.Batch) error) error {
-	if err := a.requireDB(); err != nil {
-		return err
-	}
-	c := a.client()
-	switch err := deliver.Run(service.Cursors(ctx, c, a.dbPath), name, func(batch *deliver.Batch) error { return write(c, batch) }); {
-	case errors.Is(err, deliver.ErrLongName):
-		return usageError{err}
-	case errors.Is(err, deliver.ErrBusy):
-		return fmt.Errorf("%w; try again when that has ended, or take a cursor of your own with --new=NAME", err)
-	default:
-		return err
-	}
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tiptoe/tiptoe/internal/console"
-	"github.com/tiptoe/tiptoe/internal/control"
 	"github.com/tiptoe/tiptoe/internal/report"
 	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
@@ -66,11 +65,7 @@ func (a *app) addRuleCommand() *cobra.Command {
 		}
 		// A rule may come before the first subscription.
 		if a.requireDB() != nil && rule.Feed == "" {
-			db, err := control.Hold(command.Context(), a.dbPath, a.console)
-			if err != nil {
-				return err
-			}
-			if err := db.Close(); err != nil {
+			if err := a.holdAndClose(command.Context()); err != nil {
 				return err
 			}
 		}
@@ -85,14 +80,6 @@ func (a *app) addRuleCommand() *cobra.Command {
 		return nil
 	}
 	return command
-}
-
-// checkMatch refuses an empty --match, as an unset shell variable gives. It would select every item.
-func checkMatch(command *cobra.Command, query string) error {
-	if query == "" && command.Flags().Changed("match") {
-		return usagef("--match has no word to search for")
-	}
-	return nil
 }
 
 func (a *app) listRules(ctx context.Context, c service.Client, _ []string) error {
@@ -114,13 +101,7 @@ func (a *app) listRules(ctx context.Context, c service.Client, _ []string) error
 			return []string{r.Name, selects, describe("mark ", string(r.Mark), "post ", r.Webhook.Format), console.Number(r.Matched), result}
 		},
 		none: "There are no rules; `" + a.suggest("rules", "add", "--help") + "` shows how to make one.",
-	}.print(a, func(yield func(storage.Rule, error) bool) {
-		for _, rule := range rules {
-			if !yield(rule, nil) {
-				return
-			}
-		}
-	})
+	}.print(a, service.Rows(rules))
 }
 
 // describe joins pairs of a prefix and a value, leaving out those whose value is empty.

@@ -48,7 +48,7 @@ func serveInLab(l *lab, args ...string) served {
 // shows waits until a page holds some text.
 func (s served) shows(path, text string) {
 	s.t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(3 * time.Minute); ; time.Sleep(20 * time.Millisecond) {
 		response, err := http.Get(s.url + path)
 		if err != nil {
 			s.t.Fatal(err)
@@ -124,7 +124,7 @@ func TestServeCrawlViewDuringACrawl(t *testing.T) {
 		case <-r.Context().Done():
 		}
 	}})
-	s := serveInLab(newLab(t), "crawl", site.At("/"), "--timeout", "1m")
+	s := serveInLab(newLab(t), "crawl", site.At("/"))
 	s.shows("/", "1 in this run")
 	s.shows("/crawl/why?url="+site.At("/slow"), "waiting for its turn")
 	s.shows("/metrics", "tiptoe_pages 1")
@@ -146,7 +146,7 @@ func TestACrawlBesideAServerKeepsItsOwnSettingsAndItsOwnInterrupt(t *testing.T) 
 		interrupt()
 	}()
 	var stdout, stderr strings.Builder
-	status := run(ctx, []string{"crawl", site.At("/"), "--json", "--user-agent", "guest/1", "--timeout", "1m"}, strings.NewReader(""), &stdout, &stderr, l.getenv)
+	status := run(ctx, []string{"crawl", site.At("/"), "--json", "--user-agent", "guest/1"}, strings.NewReader(""), &stdout, &stderr, l.getenv)
 	wantEqual(t, "status", status, exitInterrupted)
 	wantEqual(t, "records", strings.Count(stdout.String(), "\n"), 2)
 	wantText(t, stderr.String(), "Stored 2 pages", "Stopped early, with 1 URL still queued")

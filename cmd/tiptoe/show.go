@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/tiptoe/tiptoe/internal/export"
 	"github.com/tiptoe/tiptoe/internal/report"
 	"github.com/tiptoe/tiptoe/internal/service"
+	"github.com/tiptoe/tiptoe/internal/textdiff"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -58,11 +60,8 @@ func (a *app) show(ctx context.Context, c service.Client, typed string, v view) 
 	}
 	shown, err := service.Get(ctx, c, service.Show{URL: typed})
 	switch {
-	case errors.Is(err, storage.ErrNotFound):
-		address, _ := service.CleanAddress(typed) // Show has accepted it.
-		return fmt.Errorf("no page or item is stored for %s; `%s` says why", address, a.suggest("why", address))
 	case err != nil:
-		return err
+		return a.orNotStored(err, typed)
 	case v.raw:
 		return a.printRaw(shown.Raw())
 	case v.rendered && (shown.Page == nil || !shown.Page.Rendered()):
@@ -73,6 +72,13 @@ func (a *app) show(ctx context.Context, c service.Client, typed string, v view) 
 		return a.showItem(ctx, *shown.Item, v)
 	}
 	return a.showPage(ctx, *shown.Page, shown.Body, v)
+}
+
+func (a *app) orNotStored(err error, typed string) error {
+	if address, _ := service.CleanAddress(typed); errors.Is(err, storage.ErrNotFound) {
+		return fmt.Errorf("no page or item is stored for %s; `%s` says why", address, a.suggest("why", address))
+	}
+	return err
 }
 
 func (a *app) showPage(ctx context.Context, page storage.Page, body []byte, v view) error {
@@ -173,4 +179,30 @@ func (a *app) printRaw(body []byte) error {
 	}
 	_, err := a.console.Write(body)
 	return err
+}
+
+// showDiff prints the last change to a page or an item.
+func (a *app) showDiff(ctx context.Context, c service.Client, typed string) error {
+	v, err := service.Get(ctx, c, service.Versions{URL: typed})
+	if err != nil {
+		return a.orNotStored(err, typed)
+	}
+	label := func(at time.Time) string {
+		if at.IsZero() {
+			return v.URL
+		}
+		return v.URL + "\t" + at.UTC().Format(time.RFC3339)
+	}
+	diff := textdiff.Unified(label(v.BeforeAt), label(v.AfterAt), v.Before, v.After)
+	switch {
+	case a.json:
+		return a.printJSON(report.Diff{URL: v.URL, FetchedAt: report.Time(v.AfterAt), PreviousFetchedAt: report.Time(v.BeforeAt), Diff: report.Null(diff)})
+	case !v.Changed:
+		a.console.Note("%s has not changed since it was first stored.", v.URL)
+	case diff == "":
+		a.console.Note("The text of %s is the same: only its links or pictures changed.", v.URL)
+	default:
+		return a.printText(strings.TrimSuffix(diff, "\n"))
+	}
+	return nil
 }

@@ -26,20 +26,16 @@ func (a *app) whyCommand() *cobra.Command {
 }
 
 func (a *app) why(ctx context.Context, c service.Client, args []string) error {
-	path, err := service.Get(ctx, c, service.Why{URL: args[0]})
+	why, err := service.Get(ctx, c, service.Why{URL: args[0]})
 	if errors.Is(err, storage.ErrNotFound) {
 		return fmt.Errorf("%w: no page that was fetched links to it; `%s` lists the URLs that were met", err, a.suggest("urls"))
 	} else if err != nil {
 		return err
 	}
-	u := path[len(path)-1]
-	inbound, err := service.Get(ctx, c, service.LinkedFrom{URL: u.URL, Few: mostNamed})
-	if err != nil {
-		return err
-	}
 	if a.json {
-		return a.printJSON(report.OfWhy(path, inbound.Count, inbound.First))
+		return a.printJSON(report.OfWhy(why.Path, why.LinkedFrom, why.Links))
 	}
+	u := why.Path[len(why.Path)-1]
 	fields := [][2]string{{"URL", u.URL}, {"State", string(u.State) + meaningOf(u.State)}, {"Reason", string(u.Reason)}, {"Detail", u.Detail}}
 	if !u.FetchedAt.IsZero() {
 		fetched := console.When(u.FetchedAt)
@@ -51,15 +47,24 @@ func (a *app) why(ctx context.Context, c service.Client, args []string) error {
 		}
 		fields = append(fields, [2]string{"Fetched", fetched})
 	}
-	fields = append(fields, [2]string{"Path", path[0].URL})
-	for i, step := range path[1:] {
+	fields = append(fields, [2]string{"Path", why.Path[0].URL})
+	for i, step := range why.Path[1:] {
 		line := strings.Repeat("  ", min(i, 10)) + "└ " + step.URL
 		if step.Redirected {
 			line += " (by redirect)"
 		}
 		fields = append(fields, [2]string{"", line})
 	}
-	return a.printFields(append(fields, a.inboundFields(u.URL, inbound)...)...)
+	if count := console.Count(why.LinkedFrom, "page"); why.LinkedFrom > 0 {
+		if why.LinkedFrom > len(why.Links) {
+			count += "; `" + a.suggest("links", "--to", u.URL) + "` lists all"
+		}
+		fields = append(fields, [2]string{"Linked from", count})
+	}
+	for _, link := range why.Links {
+		fields = append(fields, [2]string{"", link.From})
+	}
+	return a.printFields(fields...)
 }
 
 func meaningOf(state storage.State) string {

@@ -87,8 +87,18 @@ func (c *Console) Warn(format string, args ...any) { c.say(!c.Quiet, "33", "warn
 // Error writes the message of a failed command.
 func (c *Console) Error(format string, args ...any) { c.say(true, "31", "tiptoe: ", format, args) }
 
-// Notes returns a table whose rows are notes.
-func (c *Console) Notes() *Table { return NewTable(noteWriter{c}) }
+// NoteTable is a Note with a table under it. With no rows, it writes nothing.
+func (c *Console) NoteTable(heading string, rows [][]string) {
+	if len(rows) == 0 {
+		return
+	}
+	c.Note("%s", heading)
+	table := NewTable(noteWriter{c})
+	for _, row := range rows {
+		_ = table.Row(row...) // Notes never fail.
+	}
+	_ = table.Flush()
+}
 
 type noteWriter struct{ console *Console }
 

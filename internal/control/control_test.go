@@ -147,12 +147,12 @@ func TestNoCommandFailsWhileHoldersComeAndGo(t *testing.T) {
 	var calling sync.WaitGroup
 	calling.Go(func() {
 		for seq := uint64(1); ctx.Err() == nil; seq++ {
-			c := control.Connect(path, nil)
+			c, started := control.Connect(path, nil), time.Now()
 			_, err := service.Apply(t.Context(), c, service.EditFeed{Feed: service.Feed{ID: storage.FeedID(seq)}})
 			if !errors.Is(err, storage.ErrNotFound) {
 				t.Errorf("call %d: %v", seq, err)
 			}
-			time.Sleep(time.Millisecond) // So that the next holder can get the lock.
+			time.Sleep(time.Since(started)) // The next holder finds the lock free half of the time, on any machine.
 		}
 	})
 	for range 10 {

@@ -23,6 +23,8 @@ import (
 const (
 	maxRequestSize = 64 << 20
 	requestWait    = 10 * time.Second
+	// A caller that reads nothing for this long, as after Ctrl-Z, is cut off. Its job may hold the index or a transaction.
+	callerWait = time.Minute
 	// Close lets the calls under way go on for finishWait, and then gives them stopGrace to answer.
 	finishWait = 2 * time.Second
 	stopGrace  = 2 * time.Second
@@ -30,11 +32,12 @@ const (
 
 // A Server answers for a database that this process holds.
 type Server struct {
-	service  *service.Service
-	handlers map[string]service.Handler
-	codec    codec
-	http     *http.Server
-	stopAll  context.CancelCauseFunc
+	service    *service.Service
+	handlers   map[string]service.Handler
+	codec      codec
+	http       *http.Server
+	stopAll    context.CancelCauseFunc
+	callerWait time.Duration
 	// open is read-locked by each call, so that Close can wait for them.
 	open    sync.RWMutex
 	serving sync.WaitGroup
@@ -59,7 +62,7 @@ func Listen(svc *service.Service, command string) (*Server, error) {
 		}
 	}
 	ctx, stopAll := context.WithCancelCause(context.Background())
-	s := &Server{service: svc, handlers: service.Handlers(), codec: newCodec(), stopAll: stopAll}
+	s := &Server{service: svc, handlers: service.Handlers(), codec: newCodec(), stopAll: stopAll, callerWait: callerWait}
 	holder := Holder{PID: os.Getpid(), Command: command, Serves: svc.Observer != nil}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST "+holderPath, func(w http.ResponseWriter, _ *http.Request) { _ = s.codec.NewEncoder(w).Encode(holder) })
@@ -124,24 +127,26 @@ func (s *Server) call(w http.ResponseWriter, r *http.Request) {
 	defer s.stops.Delete(number)
 
 	// The header tells the caller that the call has begun, and must not be repeated.
-	// Writes fail only if the caller has gone, and then ctx ends.
+	// Writes fail only if the caller has gone or stalled, and then ctx ends.
 	out, frames := http.NewResponseController(w), s.codec.NewEncoder(w)
 	w.Header().Set(callHeader, number)
 	if out.Flush() != nil {
 		return
 	}
+	send := func(f frame) {
+		_ = out.SetWriteDeadline(time.Now().Add(s.callerWait))
+		_ = frames.Encode(f)
+		_ = out.Flush()
+	}
 	var result any
 	if err == nil {
 		decode := func(into any) error { return s.codec.Unmarshal(request, into) }
-		result, err = handler.Serve(ctx, s.service, decode, func(event any) {
-			_ = frames.Encode(s.frame(event, nil, false))
-			_ = out.Flush()
-		})
+		result, err = handler.Serve(ctx, s.service, decode, func(event any) { send(s.frame(event, nil, false)) })
 	}
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	_ = frames.Encode(s.frame(result, err, true))
+	send(s.frame(result, err, true))
 }
 
 func (s *Server) frame(value any, err error, last bool) frame {

@@ -24,7 +24,7 @@ const (
 
 var (
 	errNoHolder = errors.New("no process answers on the database's socket")
-	errLost     = errors.New("the process that held the database ended before it had answered; run the command again")
+	errLost     = errors.New("the process that held the database ended or hung up before it had answered; run the command again")
 )
 
 // A socket is the calling side of a database's socket.

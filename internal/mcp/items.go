@@ -5,13 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"time"
 
 	"github.com/tiptoe/tiptoe/crawler/document"
 	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/internal/console"
-	"github.com/tiptoe/tiptoe/internal/deliver"
+	"github.com/tiptoe/tiptoe/internal/export"
 	"github.com/tiptoe/tiptoe/internal/report"
 	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
@@ -56,44 +55,33 @@ type itemsResult struct {
 	feedHealth
 }
 
-func (t *tools) items(ctx context.Context, a itemsArguments) (result itemsResult, _ error) {
-	query := storage.ItemQuery{Feed: a.Feed, Tag: a.Tag, Unread: a.Unread, Starred: a.Starred, Unique: a.Unique}
+func (t *tools) items(ctx context.Context, a itemsArguments) (result itemsResult, err error) {
+	if a.New != "" && t.ReadOnly {
+		return result, errors.New("this server is read-only, so it keeps no cursor: give the highest seq that you have had as after")
+	}
+	query := storage.ItemQuery{Feed: a.Feed, Tag: a.Tag, Unread: a.Unread, Starred: a.Starred, Unique: a.Unique, Limit: rowLimit(a.Limit)}
 	if a.After != nil {
 		query.After = &storage.Cursor{All: *a.After}
 	}
-	matches, err := service.Matching(a.Match)
-	if err == nil && a.Since != "" {
-		query.Since, err = console.ParseSince(a.Since)
+	if a.Since != "" {
+		if query.Since, err = console.ParseSince(a.Since); err != nil {
+			return result, fmt.Errorf("since: %w", err)
+		}
 	}
-	if err == nil {
-		result.feedHealth, err = t.health(ctx, a.Feed, a.Tag)
-	}
-	if err != nil {
+	if result.feedHealth, err = t.health(ctx, a.Feed, a.Tag); err != nil {
 		return result, err
 	}
-	limit, store := rowLimit(a.Limit), service.NewStore(ctx, t.Service)
-	if a.Match == "" {
-		query.Limit = limit
-	}
 	result.Items = []itemRow{}
-	collect := func(items iter.Seq2[storage.Item, error]) error {
-		for item, err := range service.First(limit, service.Where(items, matches)) {
+	err = service.ItemSelection{Query: query, Match: a.Match, Cursor: a.New}.Read(ctx, t.Service, func(items export.Items) error {
+		for item, err := range items {
 			if err != nil {
 				return err
 			}
 			result.Items = append(result.Items, rowOf(item))
 		}
-		result.More = len(result.Items) == limit
 		return ctx.Err() // The cursor must not move for an agent that has given up.
-	}
-	switch {
-	case a.New == "":
-		err = collect(store.Items(ctx, query))
-	case t.ReadOnly:
-		err = errors.New("this server is read-only, so it keeps no cursor: give the highest seq that you have had as after")
-	default:
-		err = deliver.Run(service.Cursors(ctx, t.Service, t.Service.Path()), "items/"+a.New, func(b *deliver.Batch) error { return collect(b.Items(ctx, store, query)) })
-	}
+	})
+	result.More = len(result.Items) == query.Limit
 	return result, err
 }
 

@@ -21,7 +21,6 @@ import (
 const (
 	defaultRows = 20
 	maxRows     = 200
-	fewLinks    = 5
 	partBytes   = 20_000
 )
 
@@ -200,14 +199,13 @@ type whyArguments struct {
 }
 
 func (t *tools) why(ctx context.Context, a whyArguments) (report.Why, error) {
-	path, err := service.Get(ctx, t.Service, service.Why{URL: a.URL})
+	why, err := service.Get(ctx, t.Service, service.Why{URL: a.URL})
 	if errors.Is(err, storage.ErrNotFound) {
 		return report.Why{}, fmt.Errorf("%w: no crawl or feed has met this address", err)
 	} else if err != nil {
 		return report.Why{}, err
 	}
-	inbound, err := service.Get(ctx, t.Service, service.LinkedFrom{URL: path[len(path)-1].URL, Few: fewLinks})
-	return report.OfWhy(path, inbound.Count, inbound.First), err
+	return report.OfWhy(why.Path, why.LinkedFrom, why.Links), nil
 }
 
 type linksArguments struct {

@@ -141,7 +141,7 @@ type Check struct {
 	Reading
 	Items []Entry `json:"items"`
 	// Select is the selector of the list that --as-feed read.
-	Select string `json:"select,omitempty"`
+	Select *string `json:"select"`
 }
 
 // Gate is one gate's verdict.
@@ -156,6 +156,6 @@ func OfCheck(r crawler.CheckReport) Check {
 	return Check{
 		OK: r.Reason == "", URL: Null(r.URL), Kind: Null(r.Kind), Reason: Null(r.Reason), Detail: Null(r.Detail),
 		Gates: each(r.Gates, func(v crawler.GateVerdict) Gate { return Gate{v.Gate, v.Passed, Null(v.Detail)} }),
-		Title: Null(r.Title), Reading: OfReading(r.Document, r.Content), Items: each(r.Entries, ofEntry), Select: r.Select,
+		Title: Null(r.Title), Reading: OfReading(r.Document, r.Content), Items: each(r.Entries, ofEntry), Select: Null(r.Select),
 	}
 }

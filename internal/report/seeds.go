@@ -23,10 +23,10 @@ func OfSeed(seed storage.Seed, s storage.Schedule, pages int64) Seed {
 	return Seed{seed.URL, cmp.Or(seed.Scope, filters.Prefix), Null(s.Every.Seconds()), Time(s.LastRun), Time(s.NextRun), pages}
 }
 
-// Diff is the record of `show --diff`. Before and After are when the two versions were fetched.
+// Diff is the record of `show --diff`. Its times are those of a page's two versions.
 type Diff struct {
-	URL    string  `json:"url"`
-	Before *string `json:"before"`
-	After  *string `json:"after"`
-	Diff   *string `json:"diff"`
+	URL               string  `json:"url"`
+	FetchedAt         *string `json:"fetched_at"`
+	PreviousFetchedAt *string `json:"previous_fetched_at"`
+	Diff              *string `json:"diff"`
 }

@@ -27,14 +27,8 @@ func (Progress) get(_ context.Context, s *Service) (crawler.Progress, error) {
 // Seeds asks for the seeds of every crawl so far.
 type Seeds struct{}
 
-func (Seeds) get(ctx context.Context, s *Service) (seeds []storage.Seed, _ error) {
-	for seed, err := range s.DB.Seeds(ctx) {
-		if err != nil {
-			return nil, err
-		}
-		seeds = append(seeds, seed)
-	}
-	return seeds, nil
+func (Seeds) get(ctx context.Context, s *Service) ([]storage.Seed, error) {
+	return collect(s.DB.Seeds(ctx))
 }
 
 // Crawl crawls sites.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/tiptoe/tiptoe/internal/deliver"
 	"github.com/tiptoe/tiptoe/internal/search"
 	"github.com/tiptoe/tiptoe/storage"
 )
@@ -48,7 +49,7 @@ func KindOf(err error) ErrorKind {
 	switch {
 	case errors.Is(err, storage.ErrNotFound):
 		return NotFound
-	case errors.Is(err, search.ErrBadQuery):
+	case errors.Is(err, search.ErrBadQuery), errors.Is(err, deliver.ErrLongName):
 		return Invalid
 	}
 	return Failure

@@ -16,7 +16,7 @@ import (
 func feedRequests() []Handler {
 	return []Handler{
 		list(Feeds{}), query(Feed{}), query(IsListed{}), query(FeedSummaries{}), command(EditFeed{}),
-		job(Add{}), job(Poll{}), job(Remove{}), job(Discover{}), job(CheckList{}),
+		job(Add{}), job(Poll{}), job(Remove{}), job(Unsubscribe{}), job(Discover{}), job(CheckList{}),
 		job(Download{}), job(FindIcons{}),
 	}
 }
@@ -43,6 +43,16 @@ type FeedSummaries struct{}
 
 func (FeedSummaries) get(_ context.Context, s *Service) ([]storage.FeedSummary, error) {
 	return s.DB.FeedSummaries()
+}
+
+// SubscribedFeeds returns whether each feed is followed.
+func SubscribedFeeds(ctx context.Context, c Client) (map[storage.FeedID]bool, error) {
+	feeds, err := Get(ctx, c, FeedSummaries{})
+	subscribed := map[storage.FeedID]bool{}
+	for _, feed := range feeds {
+		subscribed[feed.ID] = feed.Subscribed
+	}
+	return subscribed, err
 }
 
 // Feed asks for one feed: by its ID, or else by an address that it has or once had.
@@ -163,6 +173,18 @@ func (j Add) run(ctx context.Context, s *Service, emit func(crawler.PollResult))
 	return summary, nil
 }
 
+// SubscriptionOf returns the subscription that an entry of a list asks for, without its login.
+func SubscriptionOf(entry lists.Entry) crawler.Subscription {
+	s := crawler.Subscription{
+		URL: entry.URL, Name: entry.Name, Color: entry.Color, Tags: entry.Tags, Hidden: &entry.Hidden,
+		FullText: entry.FullText, Follow: entry.Follow, Imported: true,
+	}
+	if entry.Article != (storage.Selection{}) {
+		s.Article = &entry.Article
+	}
+	return s
+}
+
 // Poll fetches the subscriptions that are due. Each feed's result is an event.
 type Poll struct{ Options crawler.PollOptions }
 
@@ -203,6 +225,24 @@ func (j Remove) run(ctx context.Context, s *Service, _ func(None)) (storage.Feed
 	}
 	defer s.observer().ItemsChanged()
 	return feed, s.Crawler.Remove(ctx, []string{feed.URL}, j.Purge)
+}
+
+// Unsubscribe is Remove for the reader and for apps. The feed's items also leave
+// the home page, and a feed that the server's list would bring back is refused.
+type Unsubscribe Remove
+
+func (j Unsubscribe) run(ctx context.Context, s *Service, emit func(None)) (storage.Feed, error) {
+	listed, err := IsListed{j.Feed}.get(ctx, s)
+	if listed {
+		err = errorf(Conflict, "the feed is in the server's list, which would bring it back. Delete its line there")
+	}
+	if err == nil {
+		_, err = EditFeed{Feed: j.Feed, Settings: FeedSettings{Hidden: new(true)}}.apply(ctx, s)
+	}
+	if err != nil {
+		return storage.Feed{}, err
+	}
+	return Remove(j).run(ctx, s, emit)
 }
 
 // Discover finds the feeds of sites, and stores none. Each site's result is an event.

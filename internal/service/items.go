@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"slices"
 	"time"
 
 	"github.com/tiptoe/tiptoe/storage"
@@ -69,16 +68,6 @@ type Revisions struct{ Of storage.Item }
 
 func (q Revisions) get(_ context.Context, s *Service) ([]storage.Item, error) {
 	return s.DB.Revisions(q.Of)
-}
-
-// WithRevisions returns an item followed by its earlier revisions, newest first.
-func WithRevisions(ctx context.Context, c Client, item storage.Item) (all []storage.Item, err error) {
-	if item.Revision > 1 {
-		all, err = Get(ctx, c, Revisions{item})
-	}
-	all = append(all, item)
-	slices.Reverse(all)
-	return all, err
 }
 
 // Thumbnail asks for an item's stored picture.

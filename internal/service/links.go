@@ -12,7 +12,7 @@ import (
 )
 
 func linkRequests() []Handler {
-	return []Handler{list(Links{}), query(LinkedFrom{}), query(Directory{})}
+	return []Handler{list(Links{}), query(Directory{})}
 }
 
 // Open opens a database for writing. It migrates an older one, and builds its link graph.
@@ -55,23 +55,6 @@ func (q Links) list(ctx context.Context, s *Service, w Window) iter.Seq2[storage
 
 func (Links) cursor(link storage.Link) string {
 	return fmt.Sprintf("%d-%d", link.Key.From, link.Key.To)
-}
-
-// LinkedFrom asks how many pages link to a clean address, and for the first Few of those links.
-type LinkedFrom struct {
-	URL string
-	Few int
-}
-
-// Inbound is the answer to LinkedFrom.
-type Inbound struct {
-	Count int
-	First []storage.Link
-}
-
-func (q LinkedFrom) get(ctx context.Context, s *Service) (in Inbound, err error) {
-	in.Count, in.First, err = crawler.LinkGraph(s.DB).LinkedFrom(ctx, q.URL, q.Few)
-	return in, err
 }
 
 // Directory asks for the sites that the user does not follow, best first: those

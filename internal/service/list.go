@@ -132,3 +132,37 @@ func byNumber[Number ~uint64, Row any](w Window, after func(Number) iter.Seq2[Ro
 func numberCursor[Number ~uint64](n Number) string { return strconv.FormatUint(uint64(n), 10) }
 
 func badCursor() error { return errorf(Invalid, "the cursor is not one that this list gave") }
+
+// first ends rows after so many, where zero is no limit. It takes no row beyond the last that it yields.
+func first[Row any](limit int, rows iter.Seq2[Row, error]) iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		left := cmp.Or(limit, -1)
+		for row, err := range rows {
+			if left--; !yield(row, err) || left == 0 {
+				return
+			}
+		}
+	}
+}
+
+// Rows yields the rows of a slice, as a list does.
+func Rows[Row any](all []Row) iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		for _, row := range all {
+			if !yield(row, nil) {
+				return
+			}
+		}
+	}
+}
+
+// collect reads a whole list into a slice.
+func collect[Row any](rows iter.Seq2[Row, error]) (all []Row, _ error) {
+	for row, err := range rows {
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, row)
+	}
+	return all, nil
+}

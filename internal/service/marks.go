@@ -37,20 +37,24 @@ func (c Mark) apply(_ context.Context, s *Service) (unknown []uint64, _ error) {
 // MarkAllRead marks the selected items as read, and returns how many were unread.
 type MarkAllRead struct {
 	Items storage.ItemQuery
-	// UpTo and SeenBefore leave out the items that arrived later: those with a
-	// higher Seq, or a later FirstSeen. Zero is no bound.
-	UpTo       uint64
+	// SeenBefore, unless it is zero, leaves out the items that arrived later.
 	SeenBefore time.Time
+	// Subscribed leaves out the items of the feeds that are not followed.
+	Subscribed bool
 }
 
 func (c MarkAllRead) apply(ctx context.Context, s *Service) (marked int, _ error) {
+	subscribed, err := SubscribedFeeds(ctx, s)
+	if err != nil {
+		return 0, err
+	}
 	c.Items.Unread = true
 	var seqs []uint64
 	for item, err := range (Items{c.Items}).list(ctx, s, Window{}) {
 		if err != nil {
 			return 0, err
 		}
-		if (c.UpTo == 0 || item.Seq <= c.UpTo) && (c.SeenBefore.IsZero() || !item.FirstSeen.After(c.SeenBefore)) {
+		if (!c.Subscribed || subscribed[item.FeedID]) && (c.SeenBefore.IsZero() || !item.FirstSeen.After(c.SeenBefore)) {
 			seqs = append(seqs, item.Seq)
 		}
 	}

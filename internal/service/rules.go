@@ -11,13 +11,12 @@ import (
 	"unicode/utf8"
 
 	"github.com/tiptoe/tiptoe/internal/deliver"
-	"github.com/tiptoe/tiptoe/internal/search"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
 func ruleRequests() []Handler {
 	return []Handler{
-		query(Rules{}), command(AddRule{}), command(RemoveRule{}), query(nextDelivery{}), command(recordDelivery{}),
+		query(Rules{}), command(AddRule{}), command(RemoveRule{}), command(ApplyRules{}), query(nextDelivery{}), command(recordDelivery{}),
 	}
 }
 
@@ -29,14 +28,8 @@ const (
 // Rules asks for all rules, by name. They hold their webhooks' addresses and secrets.
 type Rules struct{}
 
-func (Rules) get(ctx context.Context, s *Service) (rules []storage.Rule, _ error) {
-	for rule, err := range s.DB.Rules(ctx) {
-		if err != nil {
-			return nil, err
-		}
-		rules = append(rules, rule)
-	}
-	return rules, nil
+func (Rules) get(ctx context.Context, s *Service) ([]storage.Rule, error) {
+	return collect(s.DB.Rules(ctx))
 }
 
 // AddRule makes a rule for the items that arrive from now on. Feed is an address as a user typed it.
@@ -63,10 +56,8 @@ func (c AddRule) Check() error {
 	if err := deliver.CheckWebhook(hook); err != nil && hook.URL != "" {
 		return errorf(Invalid, "%v", err)
 	}
-	if _, err := search.NewMatcher(c.Match); err != nil && c.Match != "" {
-		return errorf(Invalid, "%v", err)
-	}
-	return nil
+	_, err := matching(c.Match)
+	return err
 }
 
 func (c AddRule) apply(ctx context.Context, s *Service) (rule storage.Rule, err error) {

@@ -1,7 +1,6 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -9,11 +8,8 @@ import (
 	"time"
 
 	"github.com/tiptoe/tiptoe/internal/deliver"
-	"github.com/tiptoe/tiptoe/internal/search"
 	"github.com/tiptoe/tiptoe/storage"
 )
-
-func rulesApplyRequests() []Handler { return []Handler{command(ApplyRules{})} }
 
 const (
 	// ruleBatch is how many new items a rule tests for each transaction.
@@ -88,7 +84,7 @@ type testedBatch struct {
 
 func (s *Service) testItems(ctx context.Context, rule storage.Rule) (batch testedBatch, err error) {
 	batch = testedBatch{after: rule.After, feeds: map[storage.FeedID]storage.Feed{}}
-	matches, err := Matching(rule.Match)
+	matches, err := matching(rule.Match)
 	if err != nil {
 		return batch, err
 	}
@@ -131,29 +127,5 @@ func (s *Service) untested(ctx context.Context, rule storage.Rule) iter.Seq2[sto
 			}
 		}
 		s.DB.Items(ctx, storage.ItemQuery{After: &storage.Cursor{All: rule.After}, Limit: ruleBatch})(yield)
-	}
-}
-
-// Matching returns the test of whether an item matches a search query. Every item matches an empty one.
-func Matching(query string) (func(storage.Item) bool, error) {
-	if query == "" {
-		return func(storage.Item) bool { return true }, nil
-	}
-	matcher, err := search.NewMatcher(query)
-	if err != nil {
-		return nil, errorf(Invalid, "%v", err)
-	}
-	return matcher.Matches, nil
-}
-
-// First ends rows after so many, where zero is no limit. It takes no row beyond the last that it yields.
-func First[Row any](limit int, rows iter.Seq2[Row, error]) iter.Seq2[Row, error] {
-	return func(yield func(Row, error) bool) {
-		left := cmp.Or(limit, -1)
-		for row, err := range rows {
-			if left--; !yield(row, err) || left == 0 {
-				return
-			}
-		}
 	}
 }

@@ -12,8 +12,6 @@ import (
 	"github.com/tiptoe/tiptoe/storage"
 )
 
-func seedPageRequests() []Handler { return []Handler{list(PageEvents{})} }
-
 // A reach is the part of the web that a seed's scope covers.
 type reach struct {
 	scope *filters.Scope

@@ -19,7 +19,7 @@ import (
 func seedRequests() []Handler {
 	return []Handler{
 		list(SeedList{}), query(Seed{}), list(Schedules{}), command(PlanCrawl{}), command(StopCrawl{}),
-		command(RemoveSeed{}),
+		command(RemoveSeed{}), list(PageEvents{}),
 	}
 }
 
@@ -45,17 +45,14 @@ type SeedStatus struct {
 type SeedList struct{}
 
 func (SeedList) list(ctx context.Context, s *Service, w Window) iter.Seq2[SeedStatus, error] {
-	return skip(w.Offset, func(yield func(SeedStatus, error) bool) {
-		hosts, err := s.hostsBySite(ctx)
-		if err != nil {
-			yield(SeedStatus{}, err)
-			return
-		}
-		for seed, err := range s.DB.Seeds(ctx) {
-			if err == nil && seed.URL <= w.Cursor {
-				continue
-			}
-			status := SeedStatus{Seed: seed, Running: s.crawls.has(seed.URL)}
+	hosts, err := s.hostsBySite(ctx)
+	if err != nil {
+		return failed[SeedStatus](err)
+	}
+	return func(yield func(SeedStatus, error) bool) {
+		// Counting pages is slow, so seeds are skipped before that.
+		for seed, err := range skip(w.Offset, Where(s.DB.Seeds(ctx), func(seed storage.Seed) bool { return seed.URL > w.Cursor })) {
+			status := SeedStatus{Seed: seed, Running: s.IsCrawling(seed.URL)}
 			if err == nil {
 				status.Schedule, err = s.DB.Schedule(seed.URL)
 			}
@@ -66,7 +63,7 @@ func (SeedList) list(ctx context.Context, s *Service, w Window) iter.Seq2[SeedSt
 				return
 			}
 		}
-	})
+	}
 }
 
 func (SeedList) cursor(status SeedStatus) string { return status.Seed.URL }
@@ -199,7 +196,7 @@ func (s *Service) RunSchedule(ctx context.Context, schedule storage.Schedule) (c
 }
 
 // IsCrawling reports whether a crawl of a seed is running in this process.
-func (s *Service) IsCrawling(seed string) bool { return s.crawls.has(seed) }
+func (s *Service) IsCrawling(seed string) bool { return len(s.crawls.of(seed)) > 0 }
 
 // RemoveSeed forgets a seed and its schedule, and returns how many pages it deleted.
 type RemoveSeed struct {
@@ -264,8 +261,6 @@ func (r *runningCrawls) of(seed string) []*runningCrawl {
 	defer r.mu.Unlock()
 	return slices.DeleteFunc(slices.Clone(r.all), func(crawl *runningCrawl) bool { return !crawl.seeds[seed] })
 }
-
-func (r *runningCrawls) has(seed string) bool { return len(r.of(seed)) > 0 }
 
 // stop ends the crawls of a seed, and waits for them.
 func (r *runningCrawls) stop(ctx context.Context, seed string) error {

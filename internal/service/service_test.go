@@ -193,7 +193,7 @@ func TestMarkAllReadLeavesOutWhatArrivedLater(t *testing.T) {
 	ingest(t, s, feed, entry("1", time.Time{}), entry("2", time.Time{}))
 	ingest(t, s, storage.Feed{URL: "https://b.test/feed"}, entry("other", time.Time{}))
 	ingest(t, s, feed, entry("late", time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC)))
-	marked, err := Apply(t.Context(), s, MarkAllRead{Items: storage.ItemQuery{Feed: feed.URL}, UpTo: 3})
+	marked, err := Apply(t.Context(), s, MarkAllRead{Items: storage.ItemQuery{Feed: feed.URL, UpTo: 3}})
 	check(t, err)
 	wantEqual(t, "marked", marked, 2)
 	wantEqual(t, "unread", pages(t, s, Items{storage.ItemQuery{Unread: true}}, func(item storage.Item) string { return item.ID }, func() {}), []string{"other", "late"})

@@ -7,12 +7,11 @@ import (
 	"maps"
 
 	"github.com/tiptoe/tiptoe/crawler"
-	"github.com/tiptoe/tiptoe/internal/deliver"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
 // A Store makes a Client look like a [storage.DB] to the packages below this
-// one that read a database: search, export and blogroll.
+// one that read a database: search, export, deliver and blogroll.
 type Store struct {
 	ctx    context.Context
 	client Client
@@ -78,25 +77,15 @@ func (s Store) Items(ctx context.Context, q storage.ItemQuery) iter.Seq2[storage
 	}
 }
 
-// Cursors returns the cursors of the client's database, whose file is at path.
-// A cursor is advanced even after ctx has ended, since its items were delivered.
-func Cursors(ctx context.Context, c Client, path string) deliver.Cursors {
-	return cursors{Store{ctx, c}, path}
-}
+// Path is [storage.DB.Path].
+func (s Store) Path() string { return s.client.Path() }
 
-type cursors struct {
-	Store
-	path string
-}
+// Cursor is [storage.DB.Cursor].
+func (s Store) Cursor(name string) (storage.Cursor, error) { return Get(s.ctx, s.client, Cursor{name}) }
 
-func (c cursors) Path() string { return c.path }
-
-func (c cursors) Cursor(name string) (storage.Cursor, error) {
-	return Get(c.ctx, c.client, Cursor{name})
-}
-
-func (c cursors) AdvanceCursor(name string, to storage.Cursor) error {
-	_, err := Apply(context.WithoutCancel(c.ctx), c.client, AdvanceCursor{name, to})
+// AdvanceCursor is [storage.DB.AdvanceCursor]. It works even after the context has ended, since the items were delivered.
+func (s Store) AdvanceCursor(name string, to storage.Cursor) error {
+	_, err := Apply(context.WithoutCancel(s.ctx), s.client, AdvanceCursor{name, to})
 	return err
 }
 
@@ -112,6 +101,16 @@ func cloneCursor(c *storage.Cursor) *storage.Cursor {
 // ItemChanges is [storage.DB.ItemChanges].
 func (s Store) ItemChanges(ctx context.Context, after uint64) iter.Seq2[storage.ItemChange, error] {
 	return Each(ctx, s.client, ItemChanges{after})
+}
+
+// Poll is [crawler.Crawler.Poll].
+func (s Store) Poll(ctx context.Context, options crawler.PollOptions) (crawler.PollSummary, error) {
+	return Run(ctx, s.client, Poll{options}, options.OnFeed)
+}
+
+// Download is [crawler.Crawler.Download].
+func (s Store) Download(ctx context.Context, address string) ([]byte, error) {
+	return Run(ctx, s.client, Download{URL: address}, nil)
 }
 
 // FindIcons is [crawler.Crawler.FindIcons].

@@ -1,11 +1,13 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
 	"time"
 
+	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/storage"
 )
@@ -34,21 +36,35 @@ func (q URLs) list(ctx context.Context, s *Service, w Window) iter.Seq2[storage.
 
 func (URLs) cursor(u storage.URL) string { return numberCursor(u.ID) }
 
-// Why asks for the URLs that led to an address: a seed first, the address itself last.
-type Why struct{ URL string }
+// Why asks what became of an address, and which links lead to it.
+type Why struct {
+	URL string
+	// Links is how many of those links to give. Zero is five.
+	Links int
+}
 
-func (q Why) get(_ context.Context, s *Service) ([]storage.URL, error) {
-	path, err := findAt(q.URL, s.DB.Why)
-	if err != nil {
-		return nil, err
+// An Explanation is the answer to Why.
+type Explanation struct {
+	// Path holds the URLs that led to the address: a seed first, the address itself last.
+	Path []storage.URL
+	// LinkedFrom counts the pages that link to it, and Links holds the first of their links.
+	LinkedFrom int
+	Links      []storage.Link
+}
+
+func (q Why) get(ctx context.Context, s *Service) (e Explanation, err error) {
+	if e.Path, err = findAt(q.URL, s.DB.Why); err != nil {
+		return e, err
 	}
-	if last := &path[len(path)-1]; last.State == storage.StateQueued && last.Reason == "" {
+	last := &e.Path[len(e.Path)-1]
+	if last.State == storage.StateQueued && last.Reason == "" {
 		if host, err := s.DB.Host(filters.Host(last.URL)); err == nil && host.PausedUntil.After(time.Now()) {
 			last.Reason = filters.HostPaused
 			last.Detail = fmt.Sprintf("until %s, for %s", host.PausedUntil.UTC().Format(time.RFC3339), host.PauseCause)
 		}
 	}
-	return path, nil
+	e.LinkedFrom, e.Links, err = crawler.LinkGraph(s.DB).LinkedFrom(ctx, last.URL, cmp.Or(q.Links, 5))
+	return e, err
 }
 
 // Hosts lists the hosts that have been sent a request, by name.

@@ -125,6 +125,11 @@ func TestAppsReadStreams(t *testing.T) {
 	a.call("stream/contents/feed/2", "").is(http.StatusOK, "Text").lacks("x()")
 	a.call("stream/items/ids?c=junk", "").is(http.StatusBadRequest)
 	a.call("stream/items/ids?s=feed/9", "").is(http.StatusNotFound)
+
+	a.call("mark-all-as-read", "s=user/-/state/com.google/reading-list").is(http.StatusOK)
+	if unread := g.titles("/api/v1/items?unread"); !slices.Equal(unread, []string{"left"}) {
+		t.Errorf("only the item that the app never saw must stay unread, but these did: %q", unread)
+	}
 }
 
 func TestAppsMarkItemsByEachFormOfID(t *testing.T) {

@@ -67,6 +67,15 @@ func browseMarks(browser context.Context, t *testing.T) {
 	await(b, unreadCount, "2")
 }
 
+func browseAwayWhileMarking(browser context.Context, t *testing.T) {
+	g := longTimeline(t)
+	b := openTab(browser, t, g)
+	b.run("marking = new Promise(() => {})") // An earlier mark is still waiting for its answer.
+	b.do(chromedp.KeyEvent("js"))
+	b.visit("/feeds")
+	eventually(t, "the star", func() bool { return len(g.titles("/api/v1/items?starred")) == 1 })
+}
+
 func browseWhilePolling(browser context.Context, t *testing.T) {
 	g := longTimeline(t)
 	b := openTab(browser, t, g)
@@ -84,6 +93,7 @@ func browseWhilePolling(browser context.Context, t *testing.T) {
 	await(b, `document.querySelector("#news").textContent`, "5 new items")
 	expect(b, "scrollY", 900)
 	b.leave(click("#item-47 h2 a"))
+	await(b, unreadCount, "54")
 	b.run("history.back()")
 	await(b, focused, "Post 47")
 	expect(b, `document.querySelector(".item h2").textContent`, "Post 1")
@@ -152,7 +162,7 @@ func browseArticle(browser context.Context, t *testing.T) {
 	if asked := site.Paths(); len(asked) > 0 {
 		t.Errorf("the browser asked for %q before it was told to", asked)
 	}
-	b.leave(click(`[formaction$="/media"]`))
+	b.leave(click(`[formaction$="/load-media"]`))
 	b.visit("/i/1")
 	await(b, widths, "30,20")
 }
@@ -192,6 +202,6 @@ func browseToTheEnd(browser context.Context, t *testing.T) {
 	await(b, heading, "Crawl ended")
 	expect(b, `document.querySelector(".totals dd").textContent`, "2")
 	expect(b, `/pause ends in/.test(document.querySelector("#overview").textContent)`, true)
-	expect(b, `document.querySelector(".plot figcaption").textContent.includes("UTC") || document.querySelector(".plot figcaption").textContent.includes("GMT")`, true)
+	expect(b, `/\d [A-Z+-]/.test(document.querySelector(".plot figcaption :last-child").textContent)`, true)
 	expect(b, `document.activeElement.matches("#overview .switch a")`, true)
 }

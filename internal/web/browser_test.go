@@ -22,7 +22,7 @@ func TestInABrowser(t *testing.T) {
 		"views": browseViews, "keys": browseByKeys, "search": browseSearch, "adding a feed": browseAdding,
 		"a hostile feed": browseHostileFeed, "no script": browseWithoutScript, "live": browseLive, "phone": browseOnAPhone,
 		"marks": browseMarks, "keeping the place": browseWhilePolling, "going back": browseBack, "moving": browseAcrossPages,
-		"an article": browseArticle, "pictures": browsePictures, "the end of a crawl": browseToTheEnd,
+		"an article": browseArticle, "pictures": browsePictures, "the end of a crawl": browseToTheEnd, "leaving": browseAwayWhileMarking,
 	} {
 		t.Run(name, func(t *testing.T) { test(browser, t) })
 	}

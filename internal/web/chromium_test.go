@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 )
@@ -33,7 +32,7 @@ func startChromium(t *testing.T) context.Context {
 		t.Skip("NOTICE: the browser tests were skipped, because there is no chromium on PATH")
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
-		chromedp.WSURLReadTimeout(time.Minute),
+		chromedp.WSURLReadTimeout(patience),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("disable-component-update", true),
@@ -52,7 +51,7 @@ func startChromium(t *testing.T) context.Context {
 func openTab(browser context.Context, t *testing.T, g *rig) *tab {
 	ctx, closeTab := chromedp.NewContext(browser)
 	must(t, chromedp.Do(ctx, chromedp.EmulateViewport(1280, 800)))
-	ctx, cancel := context.WithTimeout(ctx, 4*time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, 3*patience)
 	messages := chromedp.Console(ctx)
 	var listening sync.WaitGroup
 	listening.Go(func() {
@@ -79,7 +78,7 @@ func openTab(browser context.Context, t *testing.T, g *rig) *tab {
 
 func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, 30*time.Second)
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
 	defer cancel()
 	must(b.t, chromedp.Do(ctx, steps...))
 }

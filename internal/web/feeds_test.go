@@ -12,7 +12,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/internal/testweb"
@@ -125,6 +124,7 @@ func TestAListAndTheReaderKeepEachOthersEdits(t *testing.T) {
 	}
 	shows("/api/v1/items", "kettle")
 	g.post("/feeds/1/end", nil).is(http.StatusConflict, "Delete its line")
+	g.logIn("", "").call("subscription/edit", "ac=unsubscribe&s=feed/1").is(http.StatusConflict, "Delete its line")
 	g.post("/feeds/1", url.Values{"name": {"Tea"}, "tags": {"hot"}}).is(http.StatusSeeOther)
 
 	was := html.UnescapeString(regexp.MustCompile(`name="was" value="([^"]*)"`).FindStringSubmatch(g.get("/feeds/1").body)[1])
@@ -142,8 +142,11 @@ func TestAListAndTheReaderKeepEachOthersEdits(t *testing.T) {
 func TestAFeedOfAnEarlierListCanBeUnsubscribed(t *testing.T) {
 	g := newRig(t, rigOptions{})
 	g.store(storage.Feed{URL: "https://a.example/feed", ListEntry: storage.ListEntry{Listed: true, Owns: true}})
+	g.store(storage.Feed{URL: "https://b.example/feed", ListEntry: storage.ListEntry{Listed: true, Owns: true}})
 	g.get("/feeds/1").is(http.StatusOK, ">Unsubscribe<")
 	g.post("/feeds/1/end", nil).is(http.StatusSeeOther)
+	g.logIn("", "").call("subscription/edit", "ac=unsubscribe&s=feed/2").is(http.StatusOK)
+	g.get("/api/v1/stats").is(http.StatusOK, `"subscribed":0`)
 }
 
 func TestImportingAgainKeepsRenames(t *testing.T) {
@@ -171,13 +174,20 @@ func TestABadFormIsShownAgain(t *testing.T) {
 }
 
 func TestASlowSearchForFeedsKeepsWhatItFound(t *testing.T) {
-	never := func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
+	g := newRig(t, rigOptions{allowPrivate: true})
+	never := func(_ http.ResponseWriter, r *http.Request) {
+		if timeUp := g.timeUp.Swap(nil); timeUp != nil {
+			close(*timeUp)
+		}
+		<-r.Context().Done()
+	}
 	site := testweb.New(t, testweb.Routes{
 		"/":      testweb.HTML(`<link rel="alternate" type="application/rss+xml" href="/posts"><link rel="alternate" type="application/rss+xml" href="/slow">`, ""),
 		"/posts": testweb.Body("text/xml", testweb.RSS("<title>Posts</title>", testweb.Post("1"))), "/slow": never,
 	})
-	g := newRig(t, rigOptions{allowPrivate: true, fetchWait: 3 * time.Second})
+	g.timeUp.Store(new(make(chan struct{})))
 	g.post("/add", url.Values{"url": {site.At("/")}}).is(http.StatusOK, "Posts", "cut short")
+	g.timeUp.Store(new(make(chan struct{})))
 	g.post("/add", url.Values{"url": {site.At("/slow")}}).is(http.StatusOK, "Subscribe all the same?")
 	g.post("/subscribe", url.Values{"url": {site.At("/slow")}, "later": {"true"}}).is(http.StatusSeeOther)
 	g.get("/api/v1/stats").is(http.StatusOK, `"subscribed":1`)

@@ -57,6 +57,8 @@ func TestTimelinesAreAtomFeeds(t *testing.T) {
 	g.get("/all.atom").is(http.StatusOK, "<title>Pear 1</title>", "<title>Nail</title>")
 	g.get("/t/fruit.atom").is(http.StatusOK, "<title>Pear 1</title>").lacks("Nail")
 	g.get("/f/"+url.PathEscape(pears.URL)).is(http.StatusOK, `href="/f/1.atom"`)
+	g.get("/t/fruit?unread").is(http.StatusOK, `href="/t/fruit.atom?unread=true"`)
+	g.get("/starred.atom").is(http.StatusOK, "<title>Starred").lacks("<entry")
 	g.get("/f/9.atom").is(http.StatusNotFound)
 
 	first := g.get("/f/2.atom").is(http.StatusOK, "Nail").lacks("Pear")

@@ -160,11 +160,11 @@ func TestCrawlView(t *testing.T) {
 func TestPausesAreShownAfterARestart(t *testing.T) {
 	g := newRig(t, rigOptions{})
 	must(t, g.DB.Update(func(tx *storage.Tx) error {
-		tx.PutHost(storage.Host{Name: "a.example", PausedUntil: time.Now().Add(119*time.Minute + 25*time.Second), PauseCause: "HTTP 429"})
+		tx.PutHost(storage.Host{Name: "a.example", PausedUntil: time.Now().Add(2 * time.Hour), PauseCause: "HTTP 429"})
 		return nil
 	}))
 	g.get("/metrics").is(http.StatusOK, "tiptoe_hosts_paused 1")
-	g.get("/crawl/hosts").is(http.StatusOK, "in 1 h 59 min")
+	g.get("/crawl/hosts").is(http.StatusOK, "pause ends", "after HTTP 429")
 }
 
 func TestASourceIsNamedAfterItsAddress(t *testing.T) {

@@ -24,6 +24,9 @@ import (
 	"github.com/tiptoe/tiptoe/storage"
 )
 
+// patience bounds a wait for what must happen.
+const patience = 3 * time.Minute
+
 // A rig is a whole server on loopback: database, crawler, daemon, index and site.
 type rig struct {
 	*service.Service
@@ -32,6 +35,8 @@ type rig struct {
 	site *Site
 	// unplugged cuts every connection.
 	unplugged atomic.Bool
+	// timeUp, if set, is closed to end the time that a request has for the network.
+	timeUp atomic.Pointer[chan struct{}]
 }
 
 type rigOptions struct {
@@ -40,7 +45,6 @@ type rigOptions struct {
 	crawling, thumbnails, allowPrivate bool
 	// list is the path of a list for the daemon to follow.
 	list      string
-	fetchWait time.Duration
 	connectTo map[string]netip.AddrPort
 }
 
@@ -67,7 +71,7 @@ func newRig(t testing.TB, options rigOptions) *rig {
 	must(t, err)
 	t.Cleanup(func() { must(t, db.Close()) })
 	rules := crawler.DefaultConfig()
-	rules.Delay, rules.RetryWait, rules.MaxWait = 0, time.Millisecond, time.Second
+	rules.Delay, rules.RetryWait, rules.MaxWait, rules.Timeout = 0, time.Millisecond, time.Second, patience
 	rules.AllowPrivate, rules.ConnectTo = options.allowPrivate, options.connectTo
 	c, err := crawler.New(db, rules)
 	must(t, err)
@@ -93,11 +97,17 @@ func newRig(t testing.TB, options rigOptions) *rig {
 			}
 		})
 	}
-	site, err := New(Config{Service: g.Service, Crawling: options.crawling, Log: log, Access: options.access, FetchWait: options.fetchWait})
+	site, err := New(Config{Service: g.Service, Crawling: options.crawling, Log: log, Access: options.access})
 	must(t, err)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if g.unplugged.Load() {
 			panic(http.ErrAbortHandler)
+		}
+		if r.URL.Query().Has("query") {
+			_ = index.Update(r.Context(), nil) // A search itself waits for that only briefly.
+		}
+		if timeUp := g.timeUp.Load(); timeUp != nil {
+			r = r.WithContext(deadline{r.Context(), *timeUp})
 		}
 		site.ServeHTTP(w, r)
 	}))
@@ -105,6 +115,23 @@ func newRig(t testing.TB, options rigOptions) *rig {
 	t.Cleanup(server.Close)
 	g.url = server.URL
 	return g
+}
+
+// A deadline is a context whose time runs out when a channel is closed.
+type deadline struct {
+	context.Context
+	passed chan struct{}
+}
+
+func (d deadline) Done() <-chan struct{} { return d.passed }
+
+func (d deadline) Err() error {
+	select {
+	case <-d.passed:
+		return context.DeadlineExceeded
+	default:
+		return nil
+	}
 }
 
 // subscribe adds feeds as the command line does.
@@ -221,7 +248,7 @@ func (r reply) content() string {
 // eventually waits for work in the background.
 func eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	for !done() {
 		select {

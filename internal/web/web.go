@@ -32,8 +32,6 @@ type Config struct {
 
 	Title  string
 	Access Access
-	// FetchWait is how long a form waits for the network. Zero is 45 seconds.
-	FetchWait time.Duration
 	// AgentWrites is nil unless agents may add and crawl.
 	AgentWrites *mcp.Writes
 }
@@ -45,6 +43,7 @@ type Site struct {
 	Config
 	view    *view.View
 	guesses *guessLimit
+	fetches request.FetchLimit
 	mux     *http.ServeMux
 	handler http.Handler
 }
@@ -52,7 +51,6 @@ type Site struct {
 // New returns a Site.
 func New(config Config) (*Site, error) {
 	config.Title = cmp.Or(config.Title, "tiptoe")
-	config.FetchWait = cmp.Or(config.FetchWait, 45*time.Second)
 	config.Access.ReadOnly = config.Access.ReadOnly || config.Crawling
 	if config.Access.ReadOnly {
 		config.AgentWrites = nil
@@ -62,7 +60,7 @@ func New(config Config) (*Site, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Site{Config: config, view: v, guesses: &guessLimit{}}
+	s := &Site{Config: config, view: v, guesses: &guessLimit{}, fetches: request.NewFetchLimit()}
 	s.mux = s.routes()
 	s.handler = s.guard(s.withAppsAndAgents(withCleanPath(s.mux)))
 	return s, nil
@@ -78,7 +76,7 @@ func (s *Site) routes() *http.ServeMux {
 		"GET /t": nothingHere,
 		"GET /f": nothingHere,
 	}
-	maps.Copy(routes, reader.Routes(s.view, s.FetchWait))
+	maps.Copy(routes, reader.Routes(s.view, s.fetches))
 	maps.Copy(routes, crawlview.Routes(s.view))
 	maps.Copy(routes, api.Routes(s.Service))
 	if s.Crawling {
@@ -92,10 +90,22 @@ func (s *Site) routes() *http.ServeMux {
 	return mux
 }
 
+// adapt shows a handler's error as a page, or as JSON in the API.
+func (s *Site) adapt(handle request.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, raw *http.Request) {
+		r := request.New(raw)
+		if err := handle(w, r); err != nil {
+			if p := request.ProblemOf(err, raw, s.Log); request.IsAPI(raw) || s.view.RenderProblem(w, r, p) != nil {
+				p.SendBare(w, raw)
+			}
+		}
+	})
+}
+
 // withAppsAndAgents sends the paths of those two APIs to their handlers, and the rest to pages.
 func (s *Site) withAppsAndAgents(pages http.Handler) http.Handler {
 	agents := mcp.Handler(mcp.Config{Service: s.Service, ReadOnly: s.Access.ReadOnly, Writes: s.AgentWrites})
-	apps := greader.New(greader.Config{Service: s.Service, Log: s.Log, Password: s.Access.Password, ReadOnly: s.Access.ReadOnly, CheckSecret: s.checkSecret})
+	apps := greader.New(greader.Config{Service: s.Service, Log: s.Log, Fetches: s.fetches, Password: s.Access.Password, ReadOnly: s.Access.ReadOnly, CheckSecret: s.checkSecret})
 	// These go by the path as the guard saw it, before any cleaning.
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
@@ -138,7 +148,7 @@ func (s *Site) Serve(ctx context.Context, listener net.Listener) error {
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       time.Minute,
-		WriteTimeout:      s.FetchWait + time.Minute,
+		WriteTimeout:      request.FetchWait + time.Minute,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          log.New(warnings{s.Log}, "", 0),

@@ -219,6 +219,11 @@ func (s *store) apply(tx *storage.Tx, c change, answer run.Answer) {
 			movedFrom = []string{c.final[0].URL}
 		}
 		s.log.Items += poll.RecordCrawled(s.env, tx, u.URL, movedFrom, answer.Result)
+		// Or the items of every sampled site would fill the reader's home page. Subscribing shows the feed.
+		if feed, ok := tx.Feed(u.URL); ok && !feed.Subscribed {
+			feed.Hidden = true
+			tx.PutFeed(feed)
+		}
 	}
 	if answer.Page != nil || answer.Bytes != nil {
 		tx.PutLinks(u.ID, c.links)

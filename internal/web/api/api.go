@@ -145,12 +145,11 @@ func (a api) items(w http.ResponseWriter, r *request.Request) error {
 		return sendRecords(w, items, report.OfItem)
 	}
 	var listed []storage.Item
-	for _, item := range items {
-		revisions, err := service.WithRevisions(r.Context(), a.service, item)
+	for revision, err := range service.WithRevisions(r.Context(), a.service, service.Rows(items)) {
 		if err != nil {
 			return err
 		}
-		listed = append(listed, revisions...)
+		listed = append(listed, revision)
 	}
 	return sendRecords(w, listed, report.OfItem)
 }
@@ -186,8 +185,8 @@ func (a api) search(w http.ResponseWriter, r *request.Request) error {
 	}
 	w.Header().Set("X-Total-Count", strconv.Itoa(found.Total))
 	w.Header().Set("X-Index-Current", strconv.FormatBool(found.Current))
-	if found.Total > end {
-		linkNext(w, r.Here("offset", strconv.Itoa(end)))
+	if min(found.Total, view.MaxHits) > end {
+		linkNext(w, r.Here("offset", strconv.Itoa(end), "limit", strconv.Itoa(min(at.Limit, view.MaxHits-end))))
 	}
 	return sendRecords(w, found.Hits, report.OfHit)
 }

@@ -16,16 +16,11 @@ import (
 
 func (a api) why(w http.ResponseWriter, r *request.Request) error {
 	asked := r.RequiredAddress("url")
-	path, err := get(r, a.service, service.Why{URL: asked})
+	why, err := get(r, a.service, service.Why{URL: asked})
 	if err != nil {
 		return request.OrNotFound(err, "No page that was fetched links to %s.", request.Clean(asked))
 	}
-	const few = 5
-	inbound, err := get(r, a.service, service.LinkedFrom{URL: path[len(path)-1].URL, Few: few})
-	if err != nil {
-		return err
-	}
-	return request.SendJSON(w, http.StatusOK, report.OfWhy(path, inbound.Count, inbound.First))
+	return request.SendJSON(w, http.StatusOK, report.OfWhy(why.Path, why.LinkedFrom, why.Links))
 }
 
 func (a api) links(w http.ResponseWriter, r *request.Request) error {

@@ -24,7 +24,7 @@ type whyPage struct {
 	Omitted int
 	Last    storage.URL
 	Stored  bool
-	Inbound service.Inbound
+	Why     service.Explanation
 }
 
 func (s *site) why(w http.ResponseWriter, r *request.Request) (err error) {
@@ -39,17 +39,14 @@ func (s *site) why(w http.ResponseWriter, r *request.Request) (err error) {
 	if asked == "" {
 		return s.Render(w, "why", p)
 	}
-	switch p.Steps, err = service.Get(r.Context(), s.Service, service.Why{URL: asked}); {
+	switch p.Why, err = service.Get(r.Context(), s.Service, service.Why{URL: asked, Links: rowsPerPage}); {
 	case errors.Is(err, storage.ErrNotFound):
 		p.Status = http.StatusNotFound
 	case err != nil:
 		return err
 	default:
-		p.Last = p.Steps[len(p.Steps)-1]
+		p.Steps, p.Last = p.Why.Path, p.Why.Path[len(p.Why.Path)-1]
 		p.Asked, p.Stored = p.Last.URL, p.Last.State == storage.StatePage && p.Last.ID != 0
-		if p.Inbound, err = service.Get(r.Context(), s.Service, service.LinkedFrom{URL: p.Last.URL, Few: rowsPerPage}); err != nil {
-			return err
-		}
 		if p.Omitted = max(len(p.Steps)-maxSteps, 0); p.Omitted > 0 {
 			p.Steps = append(p.Steps[:1], p.Steps[1+p.Omitted:]...)
 		}

@@ -7,7 +7,6 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -31,6 +30,7 @@ const (
 type Config struct {
 	Service service.Client
 	Log     service.Log
+	Fetches request.FetchLimit
 	// Password is empty if the server has none. Any login then succeeds.
 	Password string
 	ReadOnly bool
@@ -44,8 +44,6 @@ type api struct {
 	token     string
 	calls     map[string]call
 	sanitizer *bluemonday.Policy
-	// subscribing bounds the subscriptions that are waiting for the network.
-	subscribing chan struct{}
 }
 
 // A call answers one path. It reads r.Form, since apps put a parameter in the query or in the body as they please.
@@ -64,7 +62,7 @@ func Handles(path string) bool {
 func New(config Config) http.Handler {
 	mac := hmac.New(sha256.New, []byte(config.Password))
 	mac.Write([]byte("tiptoe Google Reader API"))
-	a := &api{Config: config, token: hex.EncodeToString(mac.Sum(nil)), sanitizer: newSanitizer(), subscribing: make(chan struct{}, maxSubscribing)}
+	a := &api{Config: config, token: hex.EncodeToString(mac.Sum(nil)), sanitizer: newSanitizer()}
 	a.calls = map[string]call{
 		"token":                 {answer: a.sendToken},
 		"user-info":             {answer: userInfo},
@@ -87,20 +85,10 @@ func New(config Config) http.Handler {
 
 func (a *api) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	err := a.route(w, r)
-	if err == nil || r.Context().Err() != nil {
+	if err == nil {
 		return
 	}
-	problem, ok := errors.AsType[*request.Problem](err)
-	switch kind := service.KindOf(err); {
-	case ok:
-	case kind == service.Invalid:
-		problem = request.BadRequest("%v", err)
-	case kind == service.NotFound:
-		problem = request.NotFound("%v", err)
-	default:
-		a.Log.Warn("%s %s: %v", r.Method, r.URL.EscapedPath(), err)
-		problem = request.NewProblem(http.StatusInternalServerError, "The server failed. Its log has the cause.")
-	}
+	problem := request.ProblemOf(err, r, a.Log)
 	if problem.Status == http.StatusUnauthorized {
 		w.Header().Set("Google-Bad-Token", "true")
 		w.Header().Set("X-Reader-Google-Bad-Token", "true")

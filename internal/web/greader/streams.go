@@ -33,6 +33,10 @@ type selection struct {
 	empty bool
 }
 
+// hasAnyFeed reports whether the selection holds items of feeds that are not followed.
+// An app has no place for the items of a feed that it does not know, but a star is worth keeping.
+func (s selection) hasAnyFeed() bool { return s.query.Starred || s.query.Feed != "" }
+
 // include narrows the selection to a stream.
 func (a *api) include(ctx context.Context, s *selection, stream string) error {
 	switch stream = streamID(stream); {
@@ -78,13 +82,8 @@ func (a *api) selectItems(ctx context.Context, form url.Values) (s selection, _ 
 	}
 	oldest, oldestErr := parseTime(form.Get("ot"), false)
 	newest, newestErr := parseTime(form.Get("nt"), true)
-	feeds, err := service.Get(ctx, a.Service, service.FeedSummaries{})
-	subscribed := map[storage.FeedID]bool{}
-	for _, feed := range feeds {
-		subscribed[feed.ID] = feed.Subscribed
-	}
-	// An app has no place for the items of a feed that it does not know, but a star is worth keeping.
-	anyFeed := s.query.Starred || s.query.Feed != ""
+	subscribed, err := service.SubscribedFeeds(ctx, a.Service)
+	anyFeed := s.hasAnyFeed()
 	s.tests = append(s.tests, func(item storage.Item) bool {
 		return (anyFeed || subscribed[item.FeedID]) && !item.FirstSeen.Before(oldest) && (newest.IsZero() || !item.FirstSeen.After(newest))
 	})
@@ -226,7 +225,7 @@ func (a *api) markItems(w http.ResponseWriter, r *http.Request) error {
 	return sendOK(w)
 }
 
-// markAllRead leaves out the items that arrived after ts.
+// markAllRead leaves out the items that arrived after ts, and those that the stream does not show.
 func (a *api) markAllRead(w http.ResponseWriter, r *http.Request) error {
 	var s selection
 	before, err := parseTime(r.Form.Get("ts"), true)
@@ -234,7 +233,7 @@ func (a *api) markAllRead(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if !s.empty && len(s.tests) == 0 {
-		if _, err := service.Apply(r.Context(), a.Service, service.MarkAllRead{Items: s.query, SeenBefore: before}); err != nil {
+		if _, err := service.Apply(r.Context(), a.Service, service.MarkAllRead{Items: s.query, SeenBefore: before, Subscribed: !s.hasAnyFeed()}); err != nil {
 			return err
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/filters"
@@ -16,11 +15,7 @@ import (
 	"github.com/tiptoe/tiptoe/storage"
 )
 
-const (
-	maxSubscribing = 8
-	subscribeWait  = 45 * time.Second
-	maxName        = 200
-)
+const maxName = 200
 
 type label struct {
 	ID    string `json:"id"`
@@ -130,23 +125,8 @@ func (a *api) subscribe(ctx context.Context, address string) (feed storage.Feed,
 	} else if login != nil {
 		return feed, request.BadRequest("An address with a password can be added only with `tiptoe add`.")
 	}
-	select {
-	case a.subscribing <- struct{}{}:
-		defer func() { <-a.subscribing }()
-	default:
-		return feed, request.NewProblem(http.StatusServiceUnavailable, "Several sites are being fetched already. Try again in a moment.")
-	}
-	fetching, cancel := context.WithTimeout(ctx, subscribeWait)
-	defer cancel()
-	add := service.Add{Options: crawler.AddOptions{Subscriptions: []crawler.Subscription{{URL: clean, Hidden: new(false), Untrusted: true}}}}
-	_, err = service.Run(fetching, a.Service, add, func(result crawler.PollResult) { feed = result.Feed })
-	switch {
-	case feed.Subscribed:
-		return feed, nil
-	case fetching.Err() != nil:
-		return feed, request.NewProblem(http.StatusGatewayTimeout, "The site is slow, or its host is paused. Try again later.")
-	}
-	return feed, err
+	subscription := crawler.Subscription{URL: clean, Untrusted: true}
+	return a.Fetches.Poll(ctx, a.Service, service.Add{Options: crawler.AddOptions{Subscriptions: []crawler.Subscription{subscription}}})
 }
 
 func noFeed(feed storage.Feed) string {
@@ -194,6 +174,10 @@ func (a *api) editSubscriptions(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (a *api) editSubscription(ctx context.Context, action string, edit service.EditFeed) error {
+	if action == "unsubscribe" {
+		_, err := service.Run(ctx, a.Service, service.Unsubscribe{Feed: edit.Feed}, nil)
+		return err
+	}
 	if action == "subscribe" && edit.Feed.ID == 0 {
 		feed, err := a.subscribe(ctx, edit.Feed.URL)
 		if err != nil {
@@ -207,16 +191,7 @@ func (a *api) editSubscription(ctx context.Context, action string, edit service.
 	if err != nil {
 		return err
 	}
-	if action == "unsubscribe" {
-		if feed.ListEntry.Listed {
-			return request.NewProblem(http.StatusConflict, "This feed is in the server's list, which would bring it back. Delete its line there.")
-		}
-		// As in the reader, its items stay, but leave the home page.
-		if _, err = service.Run(ctx, a.Service, service.Remove{Feed: edit.Feed}, nil); err != nil {
-			return err
-		}
-		edit.Settings = service.FeedSettings{Hidden: new(true)}
-	}
+
 	// Read You and Reeder move a feed by naming only its new folder, as FreshRSS and Miniflux give
 	// a feed just one. Where it has one tag, that tag is therefore replaced.
 	if action == "edit" && len(feed.Tags) == 1 && len(edit.Settings.AddTags) == 1 && len(edit.Settings.RemoveTags) == 0 {

@@ -66,8 +66,8 @@ func typedAddress(r *request.Request) *addPage {
 	}
 }
 
-// discover shows the feeds of a site, to choose from.
-func (s *site) discover(w http.ResponseWriter, r *request.Request) error {
+// findFeeds shows the feeds of a site, to choose from.
+func (s *site) findFeeds(w http.ResponseWriter, r *request.Request) error {
 	p := typedAddress(r)
 	selector, chosen := readSelector(r), r.Flag("page")
 	if fault := r.TakeProblem(); fault != "" && p.Fault == "" {
@@ -85,11 +85,11 @@ func (s *site) discover(w http.ResponseWriter, r *request.Request) error {
 		return s.renderAdd(w, r, p)
 	}
 	var found crawler.Discovery
-	err := s.fetch(r, func(ctx context.Context) error {
+	err := s.fetches.Do(r.Context(), func(ctx context.Context) error {
 		_, err := service.Run(ctx, s.Service, service.Discover{Sites: []string{p.URL}, Untrusted: true}, func(d crawler.Discovery) { found = d })
 		return err
 	})
-	if p.Slow = errors.Is(err, errSlow); err != nil && !p.Slow {
+	if p.Slow = errors.Is(err, request.ErrSlow); err != nil && !p.Slow {
 		return err
 	}
 	for _, feed := range found.Feeds {
@@ -123,8 +123,8 @@ func (s *site) subscribe(w http.ResponseWriter, r *request.Request) error {
 	if p.Fault != "" {
 		return s.renderAdd(w, r, p)
 	}
-	feed, err := s.fetchFeed(r, add)
-	if errors.Is(err, errSlow) || err == nil && add.Options.NoFetch {
+	feed, err := s.fetches.Poll(r.Context(), s.Service, add)
+	if errors.Is(err, request.ErrSlow) || err == nil && add.Options.NoFetch {
 		// The address is stored, and the daemon goes on with it.
 		feed, err = service.Get(r.Context(), s.Service, service.Feed{URL: p.URL})
 	}

@@ -52,11 +52,11 @@ func readFollow(r *request.Request) storage.Follow {
 // previewPage reads a page's list.
 func (s *site) previewPage(r *request.Request, p *addPage, selector string) error {
 	var report crawler.CheckReport
-	err := s.fetch(r, func(ctx context.Context) (err error) {
+	err := s.fetches.Do(r.Context(), func(ctx context.Context) (err error) {
 		report, err = service.Run(ctx, s.Service, service.CheckList{Options: crawler.CheckListOptions{URL: p.URL, Select: selector, Untrusted: true}}, nil)
 		return err
 	})
-	if errors.Is(err, errSlow) {
+	if errors.Is(err, request.ErrSlow) {
 		report.Detail, err = "the site is too slow for a preview", nil
 	}
 	p.Page = &pagePreview{Select: selector, Count: len(report.Entries)}

@@ -20,11 +20,7 @@ func (s *site) timelineOrAtom(w http.ResponseWriter, r *request.Request) error {
 		if !ok || name == "" {
 			continue
 		}
-		frame, err := s.NewFrame(w, r, view.ReaderSection, "")
-		if err != nil {
-			return err
-		}
-		if _, err := s.narrow(r, &timelinePage{Frame: frame}); err != nil {
+		if _, _, err := s.readTimeline(w, r); err != nil {
 			r.SetPathValue(part, name)
 			return s.atom(w, r)
 		}
@@ -32,16 +28,8 @@ func (s *site) timelineOrAtom(w http.ResponseWriter, r *request.Request) error {
 	return s.timeline(w, r)
 }
 
-func (s *site) atom(w http.ResponseWriter, r *request.Request) (err error) {
-	p := &timelinePage{SearchState: view.NewSearchState(r)}
-	unread, starred := r.Flag("unread") || r.URL.Path == "/unread.atom", r.URL.Path == "/starred.atom"
-	if r.Err != nil {
-		return r.Err
-	}
-	if p.Frame, err = s.NewFrame(w, r, view.ReaderSection, "Timeline"); err != nil {
-		return err
-	}
-	query, err := s.narrow(r, p)
+func (s *site) atom(w http.ResponseWriter, r *request.Request) error {
+	p, query, err := s.readTimeline(w, r)
 	if err != nil {
 		return err
 	}
@@ -55,7 +43,6 @@ func (s *site) atom(w http.ResponseWriter, r *request.Request) (err error) {
 		}
 		return s.SendAtom(w, r, p.Title+": "+p.Query, items)
 	}
-	query.Unread, query.Starred, query.SkipHidden = unread, starred, query.SkipHidden && !starred
 	part, err := service.Page(r.Context(), s.Service, service.Items{ItemQuery: query}, service.Window{Limit: itemsPerAtom})
 	if err != nil {
 		return err
@@ -65,12 +52,15 @@ func (s *site) atom(w http.ResponseWriter, r *request.Request) (err error) {
 
 // atomLink returns the address of a timeline's Atom feed.
 func atomLink(r *request.Request, p *timelinePage) string {
-	path := "/all"
+	path, unread := "/all", ""
 	switch {
 	case p.Feed != nil:
 		path = "/f/" + view.FeedNumber(p.Feed.ID)
 	case p.Path != "/":
 		path = r.URL.EscapedPath()
 	}
-	return r.Link(path+".atom", "query", p.Query, "unread", r.URL.Query().Get("unread"))
+	if r.Flag("unread") {
+		unread = "true"
+	}
+	return r.Link(path+".atom", "query", p.Query, "unread", unread)
 }

@@ -103,7 +103,7 @@ func (s *site) renderFeeds(w http.ResponseWriter, r *request.Request, imported *
 
 func (s *site) pollFeed(w http.ResponseWriter, r *request.Request) error {
 	return s.changeFeed(w, r, func(feed storage.Feed) (string, error) {
-		feed, err := s.fetchFeed(r, service.Poll{Options: crawler.PollOptions{Among: []storage.FeedID{feed.ID}, Force: true}})
+		feed, err := s.fetches.Poll(r.Context(), s.Service, service.Poll{Options: crawler.PollOptions{Among: []storage.FeedID{feed.ID}, Force: true}})
 		switch {
 		case feed.URL == "", feed.Status == storage.PollDeferred, storage.StateAfter(feed.Reason, feed.HTTPStatus) == storage.StateSkipped:
 			return "not-polled", err
@@ -154,17 +154,7 @@ func (s *site) changeFeed(w http.ResponseWriter, r *request.Request, change func
 func (s *site) unsubscribe(w http.ResponseWriter, r *request.Request) error {
 	purge := r.Flag("purge")
 	return s.changeFeed(w, r, func(feed storage.Feed) (string, error) {
-		which := service.Feed{ID: feed.ID}
-		listed, err := service.Get(r.Context(), s.Service, service.IsListed{Feed: which})
-		if listed {
-			return "", request.NewProblem(http.StatusConflict, "This feed is in the server's list, which would bring it back. Delete its line there.")
-		}
-		if err == nil {
-			_, err = service.Apply(r.Context(), s.Service, service.EditFeed{Feed: which, Settings: service.FeedSettings{Hidden: new(true)}})
-		}
-		if err == nil {
-			_, err = service.Run(r.Context(), s.Service, service.Remove{Feed: which, Purge: purge}, nil)
-		}
+		_, err := service.Run(r.Context(), s.Service, service.Unsubscribe{Feed: service.Feed{ID: feed.ID}, Purge: purge}, nil)
 		return "unsubscribed", err
 	})
 }

@@ -55,18 +55,15 @@ func (s *site) mark(w http.ResponseWriter, r *request.Request) error {
 
 // markAllRead marks a timeline as it was drawn: "upto" leaves out what has arrived since.
 func (s *site) markAllRead(w http.ResponseWriter, r *request.Request) error {
-	all := service.MarkAllRead{
-		Items: storage.ItemQuery{Feed: r.Address("feed"), Tag: r.Text("tag"), Starred: r.Flag("starred")},
-		UpTo:  uint64(r.Number("upto", 0, 1, math.MaxInt)),
-	}
-	all.Items.SkipHidden = all.Items.Feed == "" && all.Items.Tag == "" && !all.Items.Starred
-	if all.UpTo == 0 {
+	query := storage.ItemQuery{Feed: r.Address("feed"), Tag: r.Text("tag"), Starred: r.Flag("starred"), UpTo: uint64(r.Number("upto", 0, 1, math.MaxInt))}
+	query.SkipHidden = query.Feed == "" && query.Tag == "" && !query.Starred
+	if query.UpTo == 0 {
 		r.Refuse("upto", "is required")
 	}
 	if r.Err != nil {
 		return r.Err
 	}
-	if _, err := service.Apply(r.Context(), s.Service, all); err != nil {
+	if _, err := service.Apply(r.Context(), s.Service, service.MarkAllRead{Items: query}); err != nil {
 		return err
 	}
 	return request.Redirect(w, backLink(r))

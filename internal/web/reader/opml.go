@@ -66,11 +66,8 @@ func (s *site) importFile(r *request.Request) (*importResult, error) {
 	}
 	options := crawler.AddOptions{NoFetch: true}
 	for _, entry := range list.Entries {
-		subscription := crawler.Subscription{URL: entry.URL, Name: entry.Name, Color: entry.Color, Tags: entry.Tags, Untrusted: true}
-		subscription.FullText, subscription.Article, subscription.Follow, subscription.Imported = entry.FullText, &entry.Article, entry.Follow, true
-		if entry.Hidden {
-			subscription.Hidden = &entry.Hidden
-		}
+		subscription := service.SubscriptionOf(entry)
+		subscription.Untrusted = true
 		known, err := service.Get(r.Context(), s.Service, service.Feed{URL: entry.URL})
 		if err != nil && !errors.Is(err, storage.ErrNotFound) {
 			return nil, err

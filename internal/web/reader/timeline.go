@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -67,27 +68,34 @@ type card struct {
 	Revised bool
 }
 
-func (s *site) timeline(w http.ResponseWriter, r *request.Request) (err error) {
-	p := &timelinePage{}
+// readTimeline reads which timeline a page or an Atom feed is of, and returns the query of its items.
+func (s *site) readTimeline(w http.ResponseWriter, r *request.Request) (p *timelinePage, query storage.ItemQuery, err error) {
+	p = &timelinePage{SearchState: view.NewSearchState(r)}
 	if p.Frame, err = s.NewFrame(w, r, view.ReaderSection, "Timeline"); err != nil {
-		return err
+		return p, query, err
 	}
-	p.View, p.Views = view.Preference(w, r, "view", "card", "list", "compact")
-	p.SearchState, p.Done = view.NewSearchState(r), doneNotice(r)
-	window, cursor := r.Page(itemsPerPage), r.Text("cursor")
-	p.UpTo = uint64(r.Number("upto", 0, 1, math.MaxInt))
-	p.Unread, p.Starred = r.Flag("unread") || p.Path == "/unread", p.Path == "/starred"
-	if r.Err != nil {
-		return r.Err
-	}
+	path := strings.TrimSuffix(p.Path, ".atom")
+	p.Unread, p.Starred = r.Flag("unread") || path == "/unread", path == "/starred"
 	if p.Starred {
 		p.Title = "Starred"
 	} else if p.Unread {
 		p.Title = "Unread"
 	}
-	query, err := s.narrow(r, p)
+	query, err = s.narrow(r, p)
+	query.Unread, query.Starred = p.Unread, p.Starred
+	return p, query, cmp.Or(r.Err, err)
+}
+
+func (s *site) timeline(w http.ResponseWriter, r *request.Request) error {
+	p, query, err := s.readTimeline(w, r)
 	if err != nil {
 		return err
+	}
+	p.View, p.Views = view.Preference(w, r, "view", "card", "list", "compact")
+	window, cursor := r.Page(itemsPerPage), r.Text("cursor")
+	p.UpTo, p.Done = uint64(r.Number("upto", 0, 1, math.MaxInt)), doneNotice(r)
+	if r.Err != nil {
+		return r.Err
 	}
 	p.Atom = atomLink(r, p)
 	p.Here, p.Newest = r.Here(), r.Here("upto", "", "page", "")
@@ -97,7 +105,6 @@ func (s *site) timeline(w http.ResponseWriter, r *request.Request) (err error) {
 	var items []storage.Item
 	var snippets [][]search.Fragment
 	if p.Query == "" {
-		query.Unread, query.Starred = p.Unread, p.Starred
 		items, err = s.listItems(r, p, query, window, cursor)
 	} else {
 		items, snippets, err = s.searchItems(r, p, query, window, false)

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -43,6 +44,25 @@ func OrNotFound(err error, format string, args ...any) error {
 		return NotFound(format, args...)
 	}
 	return err
+}
+
+// ProblemOf is the one place where an error becomes an answer. It logs a fault of the server's own.
+func ProblemOf(err error, r *http.Request, log service.Log) *Problem {
+	if p, ok := errors.AsType[*Problem](err); ok {
+		return p
+	}
+	switch kind := service.KindOf(err); {
+	case kind == service.Invalid:
+		return BadRequest("The request is wrong: %v.", err)
+	case kind == service.Conflict:
+		return NewProblem(http.StatusConflict, "That cannot be done: %v.", err)
+	case kind == service.NotFound:
+		return NotFound("That is no longer stored.")
+	case r.Context().Err() != nil:
+		return NewProblem(http.StatusServiceUnavailable, "The server is stopping.")
+	}
+	log.Warn("%s %s: %v", r.Method, r.URL.EscapedPath(), err)
+	return NewProblem(http.StatusInternalServerError, "The server failed. Its log has the cause, and `tiptoe db verify` checks the database.")
 }
 
 // A Handler answers one route. It writes nothing if it returns an error.

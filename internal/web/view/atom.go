@@ -19,14 +19,7 @@ func (v *View) SendAtom(w http.ResponseWriter, r *request.Request, title string,
 	var body bytes.Buffer
 	feed := export.AtomFeed{Title: title + " · " + v.Title, Selection: r.URL.Path + "?" + r.URL.Query().Encode()}
 	exporter := export.Exporter{Store: service.NewStore(r.Context(), v.Service), Progress: func() {}}
-	err := exporter.Atom(&body, feed, func(yield func(storage.Item, error) bool) {
-		for _, item := range items {
-			if !yield(item, nil) {
-				return
-			}
-		}
-	})
-	if err != nil {
+	if err := exporter.Atom(&body, feed, service.Rows(items)); err != nil {
 		return err
 	}
 	etag := fmt.Sprintf(`"%.12x"`, sha256.Sum256(body.Bytes()))

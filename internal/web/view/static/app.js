@@ -75,9 +75,13 @@ function toggleMark(button) {
   const was = isSet(button);
   const body = new URLSearchParams({ mark: button.value });
   showMark(button, !was);
+  let request;
+  const send = () => (request ??= fetch(button.formAction, { method: "POST", body, headers: { Accept: "application/json" }, keepalive: true }));
+  addEventListener("pagehide", send); // A mark that still waits for its turn must not be lost with the page.
   marking = marking.then(async () => {
     try {
-      const response = await fetch(button.formAction, { method: "POST", body, headers: { Accept: "application/json" }, keepalive: true });
+      removeEventListener("pagehide", send);
+      const response = await send();
       if (!response.ok) throw new Error(response.statusText);
       for (const [key, count] of Object.entries(await response.json())) showUnread(key, count);
       find("#offline").hidden = true;
@@ -237,10 +241,10 @@ document.addEventListener("keydown", (event) => {
 
 // A form that waits for another site says so, and is sent once.
 document.addEventListener("submit", (event) => {
-  const label = event.target.dataset.busy;
-  const button = find("button", event.target);
+  const label = event.submitter?.dataset.busy ?? event.target.dataset.busy;
   if (!label) return;
-  if (button.ariaBusy === "true") return event.preventDefault();
+  if (find('[aria-busy="true"]', event.target)) return event.preventDefault();
+  const button = event.submitter ?? find("button", event.target);
   const idle = button.textContent;
   Object.assign(button, { ariaBusy: "true", textContent: label });
   addEventListener("pageshow", () => Object.assign(button, { ariaBusy: "false", textContent: idle }), { once: true });

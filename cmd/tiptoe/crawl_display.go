@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -106,16 +107,12 @@ func (a *app) printCrawlSummary(s crawler.CrawlSummary, paused []storage.Host) {
 
 func (a *app) printTraps(traps []crawler.CutShape) {
 	const mostListed = 20
-	if len(traps) == 0 {
-		return
-	}
-	a.console.Note("Cut off as traps, which --no-traps would follow:")
-	table := a.console.Notes()
+	var rows [][]string
 	for _, t := range traps[:min(len(traps), mostListed)] {
 		evidence := fmt.Sprintf("after %s in a row with nothing new", console.Count(t.Pages, "page"))
-		_ = table.Row(fmt.Sprintf("%7s", console.Number(t.Links)), t.Shape, evidence) // Notes never fail.
+		rows = append(rows, []string{fmt.Sprintf("%7s", console.Number(t.Links)), t.Shape, evidence})
 	}
-	_ = table.Flush()
+	a.console.NoteTable("Cut off as traps, which --no-traps would follow:", rows)
 	if more := len(traps) - mostListed; more > 0 {
 		a.console.Note("  and %s", console.Count(more, "more shape"))
 	}
@@ -123,20 +120,15 @@ func (a *app) printTraps(traps []crawler.CutShape) {
 
 // printProblems counts what a run left out, by reason, with an example of each.
 func (a *app) printProblems(heading string, run storage.Run) {
-	problems := problemsOf(run)
-	if len(problems) == 0 {
-		return
-	}
-	a.console.Note("%s", heading)
-	table := a.console.Notes()
-	for _, t := range problems {
+	var rows [][]string
+	for _, t := range problemsOf(run) {
 		example := t.Example
 		if t.Detail != "" && t.Reason != filters.OutOfScope && t.Reason != filters.NoFollow {
 			example += "  (" + console.Shorten(t.Detail, 100) + ")"
 		}
-		_ = table.Row(fmt.Sprintf("%7s", console.Number(t.Count)), t.Outcome, string(t.Reason), example) // Notes never fail.
+		rows = append(rows, []string{fmt.Sprintf("%7s", console.Number(t.Count)), t.Outcome, string(t.Reason), example})
 	}
-	_ = table.Flush()
+	a.console.NoteTable(heading, rows)
 }
 
 // problemsOf returns a run's tallies that have a reason, the largest first.
@@ -173,13 +165,50 @@ func (a *app) printNextSteps(s crawler.CrawlSummary, stats storage.Stats) {
 
 // printSteps suggests commands, each with what it does.
 func (a *app) printSteps(heading string, steps ...[2]string) {
-	if len(steps) == 0 {
-		return
-	}
-	a.console.Note("%s", heading)
-	table := a.console.Notes()
+	var rows [][]string
 	for _, step := range steps {
-		_ = table.Row("  "+step[0], "# "+step[1]) // Notes never fail.
+		rows = append(rows, []string{"  " + step[0], "# " + step[1]})
 	}
-	_ = table.Flush()
+	a.console.NoteTable(heading, rows)
+}
+
+// printScope says what a crawl is about to take in, since one missing slash can make that a whole site.
+func (a *app) printScope(seeds []storage.Seed) {
+	for _, seed := range seeds[:min(len(seeds), mostNamed)] {
+		if url, ok := filters.Clean(seed.URL); ok { // Clean also drops any password.
+			a.console.Note("Scope: %s", describeScope(url, seed))
+		}
+	}
+	if more := len(seeds) - mostNamed; more > 0 {
+		a.console.Note("Scope: likewise for %s.", console.Count(more, "more seed"))
+	}
+}
+
+func describeScope(url string, seed storage.Seed) string {
+	origin := filters.Origin(url)
+	target, _, _ := strings.Cut(filters.RequestTarget(url), "?")
+	folder, name := path.Split(target)
+	var scope, hint string
+	switch seed.Scope {
+	case filters.Anywhere:
+		scope = "every site that links lead to, from " + url
+	case filters.SameDomain:
+		scope = "every host in the domain of " + origin + "/"
+	case filters.SameHost:
+		scope = "the whole site " + origin + "/"
+	default:
+		if scope = "the pages under " + origin + folder; folder == "/" {
+			scope = "the whole site " + origin + "/"
+		}
+		if name != "" && !strings.Contains(name, ".") {
+			hint = fmt.Sprintf(", unless %s redirects. For that folder alone, give %s/", target, origin+target)
+		}
+	}
+	if seed.Depth != nil {
+		scope += fmt.Sprintf(", to depth %d", *seed.Depth)
+	}
+	if len(seed.Include)+len(seed.Exclude) > 0 {
+		scope += ", narrowed by its patterns"
+	}
+	return scope + hint
 }
