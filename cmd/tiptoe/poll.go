@@ -48,6 +48,7 @@ subscribe to them and poll only those.`,
 		}
 		ctx := command.Context()
 		var verdict error
+		var rules []storage.Rule
 		err = a.fetchFeeds(command, network, func(c service.Client) error {
 			if err := cmp.Or(a.readRemote(ctx, in, service.NewStore(ctx, c).Download), hook.start(ctx, a, c)); err != nil {
 				return err
@@ -59,13 +60,15 @@ subscribe to them and poll only those.`,
 			if err == nil && display.feeds+summary.NotDue == 0 {
 				a.console.Note("There are no subscriptions to poll; `%s` makes one.", a.suggest("add", "URL"))
 			}
-			verdict = display.verdict(failOnError)
+			if verdict = display.verdict(failOnError); err == nil {
+				rules, err = service.Apply(ctx, c, service.ApplyRules{})
+			}
 			return err
 		})
 		if err != nil {
 			return err
 		}
-		waitForWebhooks := service.StartRules(ctx, a.client(), a.console)
+		waitForWebhooks := service.StartWebhooks(ctx, a.client(), rules, a.console)
 		return cmp.Or(hook.run(ctx, a), waitForWebhooks(), verdict)
 	}
 	return command

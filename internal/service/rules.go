@@ -155,16 +155,9 @@ func SendWebhook(ctx context.Context, c Client, rule storage.Rule) error {
 	return nil
 }
 
-// StartRules applies the rules to new items, and then starts to try every webhook.
-// wait ends when they have. An endpoint that fails is no error, but a warning in the log.
-func StartRules(ctx context.Context, c Client, log Log) (wait func() error) {
-	rules, err := Get(ctx, c, Rules{})
-	if err == nil && len(rules) > 0 {
-		rules, err = Apply(ctx, c, ApplyRules{})
-	}
-	if err != nil {
-		return func() error { return err }
-	}
+// StartWebhooks starts to send what the rules have pending. wait ends when each
+// has been tried. An endpoint that fails is no error, but a warning in the log.
+func StartWebhooks(ctx context.Context, c Client, rules []storage.Rule, log Log) (wait func() error) {
 	errs := make([]error, len(rules))
 	var senders sync.WaitGroup
 	for i, rule := range rules {

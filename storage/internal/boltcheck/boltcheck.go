@@ -35,8 +35,10 @@ type pageWalk struct {
 	// branchesOnly leaves a bucket's leaves unread, and left is how many more pages may then be read.
 	branchesOnly bool
 	left         int
-	// atLeaf says that the last tree that was checked was a single leaf.
-	atLeaf bool
+	// depth is that of the page being checked, and leafDepth that of its bucket's leaves, once one was read.
+	depth, leafDepth int
+	// buffers holds one page for each depth.
+	buffers [][]byte
 }
 
 const (
@@ -113,7 +115,10 @@ func (w *pageWalk) read(id uint64) ([]byte, error) {
 	if w.left--; w.branchesOnly && w.left < 0 {
 		return nil, errEnough
 	}
-	page := make([]byte, w.pageSize)
+	for len(w.buffers) <= w.depth {
+		w.buffers = append(w.buffers, make([]byte, w.pageSize))
+	}
+	page := w.buffers[w.depth]
 	if _, err := w.file.ReadAt(page, int64(id*w.pageSize)); err != nil {
 		return nil, err
 	}
@@ -132,13 +137,19 @@ func (w *pageWalk) read(id uint64) ([]byte, error) {
 
 // tree checks a page and those below it. top says that their keys are the names of buckets.
 func (w *pageWalk) tree(id uint64, top bool) error {
+	w.depth++
+	defer func() { w.depth-- }()
+	if w.branchesOnly && !top && w.depth == w.leafDepth {
+		return w.visit(id) // A bucket's leaves all lie at one depth.
+	}
 	page, err := w.read(id)
 	if err != nil {
 		return err
 	}
-	err = w.elements(id, page, top)
-	w.atLeaf = binary.NativeEndian.Uint16(page[8:]) == leafPage
-	return err
+	if binary.NativeEndian.Uint16(page[8:]) == leafPage {
+		w.leafDepth = w.depth
+	}
+	return w.elements(id, page, top)
 }
 
 // elements checks a page's keys and values, and what they point to. The page
@@ -154,8 +165,6 @@ func (w *pageWalk) elements(id uint64, page []byte, top bool) error {
 		field := func(n int) uint64 { return uint64(order.Uint32(element[4*n:])) }
 		var err error
 		switch {
-		case flags == branchPage && w.branchesOnly && !top && i > 0 && w.atLeaf:
-			err = w.visit(order.Uint64(element[8:])) // A branch's children are all leaves if its first is.
 		case flags == branchPage && field(0)+field(1) <= uint64(len(element)):
 			err = w.tree(order.Uint64(element[8:]), top)
 		case flags == branchPage, field(1)+field(2)+field(3) > uint64(len(element)):
@@ -172,6 +181,7 @@ func (w *pageWalk) elements(id uint64, page []byte, top bool) error {
 
 func (w *pageWalk) bucket(id uint64, value []byte) error {
 	if len(value) >= bucketHeaderSize && binary.NativeEndian.Uint64(value) != 0 {
+		w.leafDepth = 0
 		return w.tree(binary.NativeEndian.Uint64(value), false)
 	}
 	if len(value) < bucketHeaderSize+pageHeaderSize || binary.NativeEndian.Uint16(value[bucketHeaderSize+8:]) != leafPage {
