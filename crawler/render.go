@@ -33,11 +33,14 @@ func (c Config) route(typed string) string {
 
 // withRendering returns a crawl's seeds, each with the way in which it is rendered: its own, or else the Config's.
 func (c *Crawler) withRendering(options CrawlOptions) ([]storage.Seed, error) {
-	seeds := slices.Clone(options.Seeds)
-	checked := map[storage.Rendering]bool{}
+	seeds, checked := options.Seeds, map[storage.Rendering]bool{}
+	inherit := !options.SeedSettings && c.config.Render != storage.Rendering{}
+	if inherit {
+		seeds = slices.Clone(seeds)
+	}
 	for i := range seeds {
 		how := &seeds[i].Network.Render
-		if !options.SeedSettings {
+		if inherit {
 			*how = cmp.Or(*how, c.config.Render)
 		}
 		if !checked[*how] {

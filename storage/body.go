@@ -32,8 +32,8 @@ type Compressor struct {
 // Compress returns the Body of raw, which it does not keep.
 func (c *Compressor) Compress(raw []byte) Body {
 	c.once.Do(func() {
-		// The options are constants, which the tests show to be valid.
-		c.encoder, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true))
+		// The options are constants, which the tests show to be valid. The SHA-256 makes zstd's own checksum needless.
+		c.encoder, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true), zstd.WithEncoderCRC(false))
 		c.buffers.New = func() any { return new([]byte) }
 	})
 	buffer := c.buffers.Get().(*[]byte)

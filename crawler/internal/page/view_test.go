@@ -1,10 +1,13 @@
 package page
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 )
 
 func TestForward(t *testing.T) {
@@ -109,6 +112,16 @@ func FuzzParseFrom(f *testing.F) {
 		source.Lines = true
 		if lined := ParseFrom(text, source); lined.Fingerprint != plain.Fingerprint || plain.TextSize > len(text) {
 			t.Errorf("got %+v and %+v", plain, lined)
+		}
+	})
+}
+
+func TestCollapseSpaceAgreesWithFields(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.SliceOfN(rapid.SampledFrom([]byte("abcdefg!\x7f\x80\xa0\xff \n\x00")), 0, 80).Draw(t, "text")
+		want := bytes.Join(bytes.FieldsFunc(text, func(r rune) bool { return r <= ' ' }), []byte(" "))
+		if got := collapseSpace(text); !bytes.Equal(got, want) {
+			t.Fatalf("got %q, want %q", got, want)
 		}
 	})
 }
