@@ -36,6 +36,8 @@ type log struct {
 	last uint32
 	// indexed says that the seen set covers the log.
 	indexed bool
+	// lookups counts the addresses that were looked up on disk before that.
+	lookups uint8
 }
 
 func (l *log) id(place uint32) storage.URLID { return storage.NewURLID(l.number, place) }

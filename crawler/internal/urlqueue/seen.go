@@ -14,6 +14,8 @@ const (
 	filterWords = 2 << 20
 	// maxPreloaded is how many of a stored log's addresses go into the maps at once.
 	maxPreloaded = 10_000
+	// maxLookups is how many of a stored log's addresses are looked up singly before it is loaded.
+	maxLookups = 8
 )
 
 // A seenSet finds an address's place in its log, in bounded memory. It holds
@@ -40,13 +42,11 @@ func (s *seenSet) add(hash storage.AddressHash, place uint32) {
 
 // find returns the place of an address, or zero if it is new.
 func (s *seenSet) find(in *log, hash storage.AddressHash) (place uint32, err error) {
-	if !in.indexed {
-		if err := s.load(in); err != nil {
-			return 0, err
-		}
-	}
 	if place = s.recent[hash]; place != 0 {
 		return place, nil
+	}
+	if !in.indexed {
+		return s.findUnloaded(in, hash)
 	}
 	if word, bits := filterBits(hash); s.filter != nil && s.filter[word]&bits != bits {
 		return 0, nil
@@ -56,6 +56,22 @@ func (s *seenSet) find(in *log, hash storage.AddressHash) (place uint32, err err
 	}
 	if place != 0 {
 		s.add(hash, place)
+	}
+	return place, err
+}
+
+// findUnloaded loads a log only for a new address, or after a few known ones.
+// Of most finished hosts, a resumed crawl looks for nothing but the seed.
+func (s *seenSet) findUnloaded(in *log, hash storage.AddressHash) (uint32, error) {
+	place, err := s.index.Place(in.number, hash)
+	if err != nil {
+		return 0, err
+	}
+	if place != 0 {
+		s.add(hash, place)
+	}
+	if in.lookups++; place == 0 || in.lookups > maxLookups {
+		err = s.load(in)
 	}
 	return place, err
 }
