@@ -20,7 +20,7 @@ import (
 )
 
 // Version is tiptoe's version, which the default user agent states.
-const Version = "1.0.0"
+const Version = "1.1.0"
 
 // Config holds the rules of a Crawler. Start from [DefaultConfig].
 type Config struct {

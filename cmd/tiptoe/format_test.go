@@ -9,17 +9,23 @@ import (
 	"github.com/tiptoe/tiptoe/internal/report"
 )
 
-// The files in testdata are those of the first release. They are never made
-// again: later versions must read that database, and keep every JSON field.
-func TestFormat1ReadsWhole(t *testing.T) {
+// The files in testdata are from the release of each format. They are never made
+// again: later versions must read those databases, and keep every JSON field.
+func TestEachReleasedFormatReadsWhole(t *testing.T) {
+	for _, format := range []string{"format1", "format2"} {
+		t.Run(format, func(t *testing.T) { readWhole(t, format) })
+	}
+}
+
+func readWhole(t *testing.T, format string) {
 	type fields = map[string]json.RawMessage
 	type expectation struct {
 		Command []string
 		Records []fields
 	}
 	l := newLab(t)
-	l.file("lab.db", releasedFile(t, "format1.db"))
-	for _, want := range parseRows[expectation](t, releasedFile(t, "format1.jsonl")) {
+	l.file("lab.db", releasedFile(t, format+".db"))
+	for _, want := range parseRows[expectation](t, releasedFile(t, format+".jsonl")) {
 		got, name := rows[fields](l, want.Command...), strings.Join(want.Command, " ")
 		if len(got) != len(want.Records) {
 			t.Fatalf("%s: %d records, want %d", name, len(got), len(want.Records))
@@ -33,7 +39,7 @@ func TestFormat1ReadsWhole(t *testing.T) {
 
 	// Items are recognised by stored hashes, the pruned one too.
 	feed := rows[report.Feed](l, "feeds")[0].URL
-	again := rows[report.Poll](l, "ingest", "../../testdata/format1.xml", "--feed", feed)[0]
+	again := rows[report.Poll](l, "ingest", "../../testdata/"+format+".xml", "--feed", feed)[0]
 	wantEqual(t, "new, updated and duplicate items", []int{again.New, again.Updated, again.Duplicates}, []int{0, 0, 3})
 }
 
