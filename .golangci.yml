@@ -64,7 +64,7 @@ linters:
             - pkg: github.com/tiptoe/tiptoe/internal/daemon
               desc: imports point down
         below-service:
-          files: ["**/internal/{blogroll,console,deliver,demo,export,lists,report,search,upload}/**", "!$test"]
+          files: ["**/internal/{blogroll,console,deliver,demo,directory,export,lists,report,search,upload}/**", "!$test"]
           deny:
             - pkg: github.com/tiptoe/tiptoe/internal/web
               desc: imports point down
@@ -81,6 +81,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/tiptoe/tiptoe/internal/htmltree
+            - github.com/tiptoe/tiptoe/internal/sites
             - github.com/tiptoe/tiptoe/internal/textdiff
           deny:
             - pkg: github.com/tiptoe/tiptoe/internal
@@ -91,7 +92,7 @@ linters:
             - pkg: github.com/tiptoe/tiptoe/crawler$
               desc: imports point down
         below-crawl:
-          files: ["**/crawler/internal/{scope,urlqueue,trap,poll,listpage,discover,images,platform}/*.go", "!$test"]
+          files: ["**/crawler/internal/{linkcheck,revisit,scope,urlqueue,trap,poll,listpage,discover,images,platform}/*.go", "!$test"]
           deny:
             - pkg: github.com/tiptoe/tiptoe/crawler/internal/crawl
               desc: imports point down
@@ -111,7 +112,7 @@ linters:
             - pkg: github.com/tiptoe/tiptoe/crawler/internal/images
               desc: imports point down
         workers:
-          files: ["**/crawler/internal/{fetch,feed,sitemap,page}/*.go", "!$test"]
+          files: ["**/crawler/internal/{fetch,feed,sitemap,page,dates}/*.go", "!$test"]
           deny:
             - pkg: github.com/tiptoe/tiptoe/crawler/internal/run
               desc: imports point down
@@ -120,7 +121,7 @@ linters:
             - pkg: github.com/tiptoe/tiptoe/crawler/internal/writer
               desc: imports point down
         below-crawler:
-          files: ["**/htmltree/*.go", "**/textdiff/*.go", "**/storage/**", "**/politeness/*.go", "**/filters/*.go"]
+          files: ["**/htmltree/*.go", "**/internal/sites/*.go", "**/textdiff/*.go", "**/storage/**", "**/politeness/*.go", "**/filters/*.go"]
           deny:
             - pkg: github.com/tiptoe/tiptoe/internal
               desc: imports point down

@@ -123,7 +123,8 @@ func newReport(url string, o *fetch.Outcome, firstGate string, passed map[string
 }
 
 // MainText returns the main text of a stored page, as Check would.
-// Package [document] gives more: Markdown, metadata and selections.
+//
+// Deprecated: Use [document.Parse] and [document.Document.Main], which also give Markdown and metadata.
 func MainText(stored storage.Page, body []byte) (string, error) {
 	doc, err := document.Parse(context.Background(), body, stored.URL, stored.Header.Get("Content-Type"))
 	if err != nil {
@@ -134,4 +135,6 @@ func MainText(stored storage.Page, body []byte) (string, error) {
 
 // PlainText returns all the text that a reader would see in HTML, such as an
 // item's content, with its paragraph breaks.
+//
+// Deprecated: Use [document.PlainText].
 func PlainText(markup string) string { return document.PlainText(markup) }

@@ -42,7 +42,7 @@ type Worker struct {
 }
 
 // RunWorker makes this process a worker for every coordinator on config.Cluster's
-// broker. When ctx ends, it finishes the visits in hand and returns ctx's cause.
+// broker. When ctx ends, it finishes the visits under way and returns ctx's cause.
 //
 // Each visit brings its coordinator's rules. Of the rest of config, RunWorker takes
 // only Concurrency, AllowPrivate, ConnectTo and TLS. It dials a private address
@@ -81,28 +81,28 @@ func (c *Crawler) saveHorizon(horizon time.Time) error {
 	if c.env.Writer == nil {
 		return nil
 	}
-	if horizon.Before(c.shared.unsureUntil) {
-		horizon = c.shared.unsureUntil
+	if horizon.Before(c.shared.earlierRequestsEnd) {
+		horizon = c.shared.earlierRequestsEnd
 	}
 	return c.env.Writer.DoNow(context.WithoutCancel(c.lifetime), func(tx *storage.Tx) { tx.PutWorkerHorizon(horizon) })
 }
 
-// unsureUntil returns the latest time at which an earlier run may have a response that it did not record.
-func unsureUntil(db *storage.DB, now time.Time) (time.Time, error) {
+// earlierRequestsEnd returns the latest time at which an earlier run may have a response that it did not record.
+func earlierRequestsEnd(db *storage.DB, now time.Time) (time.Time, error) {
 	horizon, err := db.WorkerHorizon()
 	if horizon.Sub(now) > 24*time.Hour {
 		horizon = now // No lease is that long, so a fast clock set it.
 	}
-	killed, unread := db.HasOpenRun()
+	killed, runErr := db.HasOpenRun()
 	if killed && horizon.Before(now) {
 		horizon = now // It was killed, at a time that nothing records.
 	}
-	return horizon, cmp.Or(err, unread)
+	return horizon, cmp.Or(err, runErr)
 }
 
 // announceWait explains why no request is made at first, even by a crawler with no broker.
 func (c *Crawler) announceWait() {
-	if wait := time.Until(c.shared.unsureUntil).Round(time.Second); wait > 0 && c.config.Cluster.Notify != nil {
+	if wait := time.Until(c.shared.earlierRequestsEnd).Round(time.Second); wait > 0 && c.config.Cluster.Notify != nil {
 		c.config.Cluster.Notify(fmt.Sprintf("Waiting %s for the requests that an earlier run's workers may still be making.", wait))
 	}
 }

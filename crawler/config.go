@@ -47,7 +47,7 @@ type Config struct {
 	Header http.Header
 	// AllowPrivate lets every host, not only a named one, have a private address.
 	AllowPrivate bool
-	// Strict refuses the feeds and items that would otherwise be mended.
+	// Strict refuses the feeds and items that would otherwise be repaired.
 	Strict bool
 	// MinInterval and MaxInterval bound the time between polls of a feed.
 	MinInterval, MaxInterval time.Duration
@@ -153,7 +153,7 @@ func (c Config) withSeed(seed storage.NetworkSettings) Config {
 	return c
 }
 
-// NetworkSettings returns the Crawler's own settings, as a seed stores them.
+// NetworkSettings returns the Crawler's own settings as a seed stores them, apart from Render.
 func (c *Crawler) NetworkSettings() storage.NetworkSettings {
 	own := c.config
 	return storage.NetworkSettings{Delay: own.Delay, UserAgent: own.UserAgent, AllowPrivate: own.AllowPrivate, Timeout: own.Timeout, MaxBody: own.MaxBody, Strict: own.Strict}

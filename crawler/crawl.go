@@ -26,9 +26,10 @@ type CrawlOptions struct {
 	Subscribe bool
 	// CheckLinks ends the crawl by asking whether the links to other sites and
 	// to files work, on all the stored pages in scope. [LinkGraph] has the results.
+	// Like Subscribe and Every, it does not apply to the seeds with FindFeeds.
 	CheckLinks bool
-	// SeedSettings crawls each seed with its own Network settings, in place of the Config's.
-	SeedSettings bool
+	// UseSeedSettings crawls each seed with its own Network settings, in place of the Config's.
+	UseSeedSettings bool
 	// Every, unless it is nil, stores a schedule with each seed, which `tiptoe serve`
 	// keeps to. The page limits are stored with it. Zero ends the schedule.
 	Every *time.Duration
@@ -68,20 +69,41 @@ type CrawlSummary struct {
 	// Subscribed holds the addresses of the feeds that Subscribe chose.
 	Subscribed []string
 	// Traps holds the families of addresses that were cut off, the one that lost most links first.
-	Traps []CutShape
-	// Kept holds the hosts whose pages were kept although most of them answered 404.
-	Kept []MissingPages
+	Traps []Trap
+	// KeptMissing holds the hosts whose pages were kept although most of them answered 404.
+	KeptMissing []MissingPages
 	// LinksChecked counts the addresses that CheckLinks asked about, and LinksBroken those that do not work.
 	LinksChecked, LinksBroken int
 }
 
-// A CutShape is a family of addresses that a crawl cut off as a trap. Its Shape
-// is their host, path and query, with * for what varies. Pages counts the pages
-// in a row that had nothing new, and Links the links that were then not followed.
-type CutShape = crawl.CutShape
+// A Trap is a family of addresses that a crawl cut off.
+type Trap struct {
+	// Shape is their host, path and query, with * for what varies.
+	Shape string
+	// Pages counts the pages in a row that had nothing new, and Links the links that were then not followed.
+	Pages, Links int
+}
 
 // MissingPages says that at a Host, so many pages were Missing of those Stored.
-type MissingPages = crawl.Missing
+type MissingPages struct {
+	Host            string
+	Missing, Stored int
+}
+
+func summaryOf(s crawl.Summary) CrawlSummary {
+	summary := CrawlSummary{
+		Run: s.Run, Seeds: s.Seeds, Queued: s.Queued, Unchanged: s.Unchanged, Removed: s.Removed,
+		Rendered: s.Rendered, NotRendered: s.NotRendered, NeedScripts: s.NeedScripts, ResumedRefresh: s.ResumedRefresh,
+		OtherDocuments: s.OtherDocuments, Subscribed: s.Subscribed, LinksChecked: s.LinksChecked, LinksBroken: s.LinksBroken,
+	}
+	for _, trap := range s.Traps {
+		summary.Traps = append(summary.Traps, Trap(trap))
+	}
+	for _, kept := range s.KeptMissing {
+		summary.KeptMissing = append(summary.KeptMissing, MissingPages(kept))
+	}
+	return summary
+}
 
 // Crawl fetches all that its seeds reach and that is not yet stored. If ctx
 // ends, it returns the summary so far with ctx's error, and the rest stays queued.
@@ -103,7 +125,7 @@ func (c *Crawler) Crawl(ctx context.Context, options CrawlOptions) (CrawlSummary
 		CheckLinks: options.CheckLinks, Concurrency: c.config.Concurrency,
 		Hooks: crawl.Hooks{OnURL: options.OnURL, Allow: options.Allow},
 	}
-	if options.SeedSettings {
+	if options.UseSeedSettings {
 		for _, seed := range options.Seeds {
 			if err := c.config.withSeed(seed.Network).Validate(); err != nil {
 				return CrawlSummary{}, err
@@ -130,7 +152,7 @@ func (c *Crawler) crawl(ctx context.Context, settings crawl.Options, onPage func
 	}
 	defer c.track(running)()
 	summary, err := running.Run(ctx)
-	return CrawlSummary(summary), err
+	return summaryOf(summary), err
 }
 
 // A runningCrawl is a crawl, or a search for feeds.

@@ -108,7 +108,7 @@ func TestWhenMostPagesAnswer404(t *testing.T) {
 	refresh := func(options CrawlOptions, routes web.Routes) string {
 		site.Set(routes)
 		summary := r.crawl(options, home)
-		return fmt.Sprint(len(strings.Fields(r.pages())), " ", summary.Removed, " ", summary.Kept)
+		return fmt.Sprint(len(strings.Fields(r.pages())), " ", summary.Removed, " ", summary.KeptMissing)
 	}
 	wantEqual(t, "one", refresh(CrawlOptions{Refresh: true}, web.Routes{"/0": web.Status(404)}), "20 1 []")
 	wantEqual(t, "cut short", refresh(CrawlOptions{Refresh: true, MaxPages: 2}, web.Routes{"*": web.Status(404), "/9": web.Page(), "/19": web.Status(410)}), "20 0 []")

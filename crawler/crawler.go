@@ -42,9 +42,9 @@ type shared struct {
 	logs   *urlqueue.Logs
 	// coordinator, if set, has the requests made by other processes.
 	coordinator *cluster.Coordinator
-	// unsureUntil is when the requests of earlier runs are certainly over.
-	unsureUntil time.Time
-	workers     sync.WaitGroup
+	// earlierRequestsEnd is when the requests of earlier runs are certainly over.
+	earlierRequestsEnd time.Time
+	workers            sync.WaitGroup
 
 	mu sync.Mutex
 	// crawls holds the running crawls, each with the Crawler that runs it.
@@ -64,7 +64,7 @@ func New(db *storage.DB, config Config) (*Crawler, error) {
 	c := &Crawler{config: config, env: env, shared: s}
 	if db != nil {
 		var err error
-		if s.unsureUntil, err = unsureUntil(db, time.Now()); err != nil {
+		if s.earlierRequestsEnd, err = earlierRequestsEnd(db, time.Now()); err != nil {
 			return nil, err
 		}
 	}
@@ -76,7 +76,7 @@ func New(db *storage.DB, config Config) (*Crawler, error) {
 		work = s.coordinator.Work
 	}
 	c.lifetime, c.end = context.WithCancelCause(context.Background())
-	common := frontier.Config{Concurrency: config.Concurrency, UnsureUntil: s.unsureUntil, Lookup: env.Fetcher.Lookup}
+	common := frontier.Config{Concurrency: config.Concurrency, UnsureUntil: s.earlierRequestsEnd, Lookup: env.Fetcher.Lookup}
 	if db != nil {
 		env.Memory, env.Writer = run.NewMemory(db, c.end)
 		common.Memory, s.logs = env.Memory, urlqueue.NewLogs(db, env.Writer)

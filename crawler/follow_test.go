@@ -160,7 +160,7 @@ func TestAPageMayLeadToAHostOfItsOwn(t *testing.T) {
 	r.site("news.a", web.Routes{"/": mainPage("News", cards("card", "story", 3, 2, 1))})
 	r.site("b", web.Routes{"/": mainPage("Status", "<p>All is well.</p>")})
 	r.add(AddOptions{}, "http://a.test/news")
-	r.follow("http://a.test/status", storage.FollowChanges, "")
+	r.follow("http://a.test/status", storage.FollowWatch, "")
 	wantEqual(t, "items", r.items(), "news.a/story/1 news.a/story/2 news.a/story/3")
 	wantEqual(t, "the poll", r.force(), "ok 0, ok 0")
 }
@@ -184,7 +184,7 @@ func TestAPageIsFollowedBesideItsFeed(t *testing.T) {
 	})
 	r.add(AddOptions{}, "http://a.test/")
 	r.follow("http://a.test/", storage.FollowList, ".card")
-	r.follow("http://a.test/feed", storage.FollowChanges, "")
+	r.follow("http://a.test/feed", storage.FollowWatch, "")
 	wantEqual(t, "subscriptions", r.subscribed(), "a/ a/feed")
 	wantEqual(t, "items", r.items(), "a/news/1 one")
 	wantEqual(t, "poll", r.force(), "ok 0, ok 0")
@@ -199,7 +199,7 @@ func TestAWatchedPageReportsEachChange(t *testing.T) {
 		return web.HTML("<title>Prices</title>", fmt.Sprintf(`<header>It is %d</header><main><h1>Prices</h1>%s<p>A crate costs %s.</p></main><aside>Advert %[1]d</aside>`, clock, prose, price))
 	}
 	site := r.site("a", web.Routes{"/prices": prices("40")})
-	r.follow("http://a.test/prices", storage.FollowChanges, "")
+	r.follow("http://a.test/prices", storage.FollowWatch, "")
 	for i, step := range []struct {
 		answer http.HandlerFunc
 		want   string
@@ -230,13 +230,13 @@ func TestAWatchedSelection(t *testing.T) {
 		return web.Routes{"/": mainPage("Status", `<h1>Status</h1><p id="state">`+state+`</p><p id="other">`+other+`</p>`)}
 	}
 	site := r.site("a", status("All is well with each of our many services today", "1"))
-	r.follow("http://a.test/", storage.FollowChanges, "#state")
+	r.follow("http://a.test/", storage.FollowWatch, "#state")
 	var results []string
 	for _, routes := range []web.Routes{status("All is well with each of our many services today", "2"), status("Error", "2"), status("", "2"), {"/": mainPage("Status", "<p>Moved</p>")}, status("", "3")} {
 		site.Set(routes)
 		results = append(results, r.force())
 	}
-	r.follow("http://a.test/", storage.FollowChanges, "#other")
+	r.follow("http://a.test/", storage.FollowWatch, "#other")
 	if want := []string{"ok 0", "ok 1", "ok 1", "failed not-a-feed 0", "ok 0", "ok 0"}; !slices.Equal(append(results, r.force()), want) {
 		t.Errorf("got %q, want %q", results, want)
 	}

@@ -39,7 +39,7 @@ func (c *Crawler) crawlAndFindFeeds(ctx context.Context, settings crawl.Options,
 	defer c.track(running)()
 	sampled, err := running.Run(ctx)
 	if len(ordinary.Seeds) == 0 {
-		return CrawlSummary(sampled), err
+		return summaryOf(sampled), err
 	}
 	summary.Seeds, summary.Tallies = append(summary.Seeds, sampled.Seeds...), append(summary.Tallies, sampled.Tallies...)
 	summary.Ended, summary.Items, summary.Queued = sampled.Ended, summary.Items+sampled.Items, summary.Queued+sampled.Queued

@@ -19,8 +19,8 @@ type Page struct {
 	Record storage.Page
 	// Depth is the number of links from a seed.
 	Depth int
-	// Document is nil if the body is too deep or too large to parse. Err then says why,
-	// and the methods of Page return nothing.
+	// Document is nil if a file that is not HTML, such as a PDF, could not be read.
+	// Err then says why, and the methods of Page return nothing.
 	Document *document.Document
 	Err      error
 

@@ -28,13 +28,13 @@ func (c Config) route(typed string) string {
 	if c.Render.Mode == storage.RenderNever {
 		return ""
 	}
-	return filters.Route(typed)
+	return filters.FragmentRoute(typed)
 }
 
 // withRendering returns a crawl's seeds, each with the way in which it is rendered: its own, or else the Config's.
 func (c *Crawler) withRendering(options CrawlOptions) ([]storage.Seed, error) {
 	seeds, checked := options.Seeds, map[storage.Rendering]bool{}
-	inherit := !options.SeedSettings && c.config.Render != storage.Rendering{}
+	inherit := !options.UseSeedSettings && c.config.Render != storage.Rendering{}
 	if inherit {
 		seeds = slices.Clone(seeds)
 	}

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tiptoe/tiptoe/crawler/internal/revisit"
 	web "github.com/tiptoe/tiptoe/internal/testweb"
-	"github.com/tiptoe/tiptoe/politeness"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -88,7 +88,7 @@ func TestAScheduleSavesRequests(t *testing.T) {
 				r.crawl(CrawlOptions{Scheduled: true}, "http://a.test/")
 				site.mu.Lock()
 				for n, asked := range site.asked {
-					if today-asked >= politeness.MaxRevisitRuns || c.prompt && site.changed[n] > asked {
+					if today-asked >= revisit.MaxRuns || c.prompt && site.changed[n] > asked {
 						t.Errorf("on day %d, page %d changed on day %d and was asked for on day %d", today, n, site.changed[n], asked)
 					}
 				}

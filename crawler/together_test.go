@@ -142,7 +142,7 @@ func TestEachSeedHasItsOwnSettings(t *testing.T) {
 	r.site("tight", web.Routes{"/": web.Advertise("http://feeds.test/f"), "/a": large})
 	feeds := r.site("feeds", web.Routes{"/f": web.Feed()})
 	tight := storage.NetworkSettings{MaxBody: 1 << 10, Contact: "mailto:me@tight.test", AllowPrivate: true}
-	r.crawl(CrawlOptions{SeedSettings: true, Seeds: []storage.Seed{
+	r.crawl(CrawlOptions{UseSeedSettings: true, Seeds: []storage.Seed{
 		{URL: "http://roomy.test/"}, {URL: "http://tight.test/", Network: tight}, {URL: "http://tight.test/a", Network: tight},
 	}})
 	r.wantWhy("http://roomy.test/a", "page")
@@ -234,7 +234,7 @@ func TestAStalledHookHoldsUpOnlyItsCrawl(t *testing.T) {
 		wantEqual(t, "another crawl's ending", fmt.Sprint(other.Ending, " ", otherErr), "done <nil>")
 		// Were the process killed now, the next would have to allow for the crawl's last request.
 		now := time.Now()
-		if unsure, _ := unsureUntil(r.db, now); !unsure.Equal(now) {
+		if unsure, _ := earlierRequestsEnd(r.db, now); !unsure.Equal(now) {
 			t.Errorf("a poll that ended hides the running crawl: %v", unsure)
 		}
 		cancel()
@@ -242,7 +242,7 @@ func TestAStalledHookHoldsUpOnlyItsCrawl(t *testing.T) {
 		if err := <-ended; !errors.Is(err, context.Canceled) {
 			t.Errorf("the crawl ended with %v", err)
 		}
-		if unsure, _ := unsureUntil(r.db, now); !unsure.IsZero() {
+		if unsure, _ := earlierRequestsEnd(r.db, now); !unsure.IsZero() {
 			t.Errorf("unsure until %v after every run has ended", unsure)
 		}
 		wantEqual(t, "pages reported", reported+int(other.Count("page")), len(strings.Fields(r.pages())))

@@ -21,14 +21,14 @@ const (
 	Timeout           Reason = "timeout"
 	Network           Reason = "network"
 	RedirectLoop      Reason = "redirect-loop"
-	Challenge         Reason = "challenge"
+	Challenge         Reason = "challenge" // a bot check or a consent wall
 	HTTPStatus        Reason = "http-status"
 	ContentType       Reason = "content-type"
 	TooLarge          Reason = "too-large"
 	NotADocument      Reason = "not-a-document"
 	NotAFeed          Reason = "not-a-feed"
 	MalformedFeed     Reason = "malformed-feed"
-	Soft404           Reason = "soft-404"
+	Soft404           Reason = "soft-404" // a "not found" page with status 200
 	NoIndex           Reason = "noindex"
 )
 

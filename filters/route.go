@@ -7,12 +7,12 @@ import (
 	whatwg "github.com/nlnwa/whatwg-url/url"
 )
 
-// Route returns the fragment of a reference, with its "#", if that names a page
+// FragmentRoute returns the fragment of a reference, with its "#", if that names a page
 // of a site that scripts build: "#/guide" or "#!guide". It returns "" for any
 // other fragment, and for the routes of a front page, such as "#/".
 //
 // A clean URL followed by its route is the address of that page.
-func Route(reference string) string {
+func FragmentRoute(reference string) string {
 	_, fragment, _ := strings.Cut(reference, "#")
 	if len(fragment) > maxReference || !strings.HasPrefix(fragment, "/") && !strings.HasPrefix(fragment, "!") {
 		return ""

@@ -14,7 +14,7 @@ func TestRoute(t *testing.T) {
 		"#section":                  "",
 		"/guide":                    "",
 	} {
-		if got := Route(reference); got != want {
+		if got := FragmentRoute(reference); got != want {
 			t.Errorf("%s: got %q, want %q", reference, got, want)
 		}
 	}

@@ -75,12 +75,12 @@ func Earliest(last, next, allowed time.Time) time.Time {
 // and whether it says. That is what is left of its max-age or Expires after its
 // Age, and nothing under no-cache or no-store (RFC 9111, section 4.2).
 func FreshFor(header http.Header, now time.Time) (time.Duration, bool) {
-	lifetime, says := Lifetime(header, now)
-	return min(max(lifetime-Age(header), 0), MaxHint), says
+	lifetime, says := FreshnessLifetime(header, now)
+	return min(max(lifetime-ResponseAge(header), 0), MaxHint), says
 }
 
-// Lifetime is like FreshFor, for a response that has just left its origin. It may exceed seven days.
-func Lifetime(header http.Header, now time.Time) (time.Duration, bool) {
+// FreshnessLifetime is like FreshFor, for a response that has just left its origin. It may exceed seven days.
+func FreshnessLifetime(header http.Header, now time.Time) (time.Duration, bool) {
 	var maxAge time.Duration
 	hasMaxAge := false
 	for _, line := range header.Values("Cache-Control") {
@@ -101,8 +101,8 @@ func Lifetime(header http.Header, now time.Time) (time.Duration, bool) {
 	return wait, header.Get("Expires") != "" || header.Get("Cache-Control") != ""
 }
 
-// Age returns how long a response has been in caches (RFC 9111, section 5.1).
-func Age(header http.Header) time.Duration {
+// ResponseAge returns how long a response has been in caches (RFC 9111, section 5.1).
+func ResponseAge(header http.Header) time.Duration {
 	first, _, _ := strings.Cut(header.Get("Age"), ",")
 	age, _ := deltaSeconds(strings.TrimSpace(first))
 	return age
@@ -131,15 +131,15 @@ func LastModified(header http.Header, now time.Time) string {
 	return value
 }
 
-// Skip holds the times at which a feed asks not to be polled: RSS's skipHours
+// SkipTimes holds the times at which a feed asks not to be polled: RSS's skipHours
 // and skipDays, in UTC. Bit n stands for hour n, or for [time.Weekday] n.
-type Skip struct {
+type SkipTimes struct {
 	Hours uint32
 	Days  uint8
 }
 
 // Add adds an hour from 0 to 24, or the English name of a day. It ignores anything else.
-func (s *Skip) Add(value string) {
+func (s *SkipTimes) Add(value string) {
 	value = strings.TrimSpace(value)
 	if hour, err := strconv.Atoi(value); err == nil && hour >= 0 && hour <= 24 {
 		s.Hours |= 1 << (hour % 24)
@@ -152,7 +152,7 @@ func (s *Skip) Add(value string) {
 }
 
 // Next returns the first time from t on that is not skipped. If all are, it returns t.
-func (s Skip) Next(t time.Time) time.Time {
+func (s SkipTimes) Next(t time.Time) time.Time {
 	for next := t.UTC(); next.Sub(t) < MaxHint; next = next.Truncate(time.Hour).Add(time.Hour) {
 		if s.Hours&(1<<next.Hour()) == 0 && s.Days&(1<<next.Weekday()) == 0 {
 			return next.In(t.Location())

@@ -34,7 +34,7 @@ func TestALastModifiedInTheFutureIsDropped(t *testing.T) {
 
 func TestSkippedHoursAndDays(t *testing.T) {
 	friday := time.Date(2026, 7, 10, 23, 30, 0, 0, time.UTC)
-	var skip Skip
+	var skip SkipTimes
 	for _, value := range []string{"23", "24", "saturday", "Sunday", "99", "Funday"} {
 		skip.Add(value)
 	}
@@ -44,7 +44,7 @@ func TestSkippedHoursAndDays(t *testing.T) {
 			t.Errorf("from %v: got %v, want %v", from, got, want)
 		}
 	}
-	if got := (Skip{Days: 0x7f}).Next(friday); !got.Equal(friday) {
+	if got := (SkipTimes{Days: 0x7f}).Next(friday); !got.Equal(friday) {
 		t.Errorf("with every day skipped: got %v", got)
 	}
 }

@@ -109,8 +109,8 @@ func (x LogIndex) Records(ids ...URLID) ([]URL, error) {
 	})
 }
 
-// Log yields a log's records from the given one on, without Referrer.
-func (x LogIndex) Log(ctx context.Context, from URLID) iter.Seq2[URL, error] {
+// RecordsFrom yields a log's records from the given one on, without Referrer.
+func (x LogIndex) RecordsFrom(ctx context.Context, from URLID) iter.Seq2[URL, error] {
 	return scan(ctx, x.db, span{urlBucket, logPrefix(from.Log()), from.key()}, func(tx *Tx, key, value []byte) (URL, step) {
 		return tx.decodeURL(key, value), keep
 	})

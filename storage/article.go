@@ -17,8 +17,8 @@ type Article struct {
 	// HTML is the same content with its structure. It is fetched markup, and must
 	// be sanitized before it is shown. Release 1 did not store it.
 	HTML string `cbor:"10,keyasint,omitempty"`
-	// Signals holds the page's use signals, a line for each.
-	Signals string `cbor:"11,keyasint,omitempty"`
+	// SignalLines holds the page's use signals, a line for each.
+	SignalLines string `cbor:"11,keyasint,omitempty"`
 	// Selection is the one under which the page was read.
 	Selection Selection `cbor:"12,keyasint,omitzero"`
 	// Image is the page's og:image.
@@ -33,9 +33,9 @@ type Article struct {
 	Canonical string `cbor:"8,keyasint,omitempty"`
 }
 
-// UseSignals returns the lines of Signals.
-func (a Article) UseSignals() []string {
-	return strings.FieldsFunc(a.Signals, func(r rune) bool { return r == '\n' })
+// Signals returns the page's use signals.
+func (a Article) Signals() []string {
+	return strings.FieldsFunc(a.SignalLines, func(r rune) bool { return r == '\n' })
 }
 
 // A Selection holds the CSS selectors of the part of a page to take, and of the
@@ -100,8 +100,8 @@ func (tx *Tx) RetryArticles(feed FeedID) {
 	}
 }
 
-// DropArticle ends an item's wish for its full text.
-func (tx *Tx) DropArticle(seq uint64) { tx.delete(wantedTextBucket, numberKey(seq)) }
+// CancelArticle removes an item from the queue for full text.
+func (tx *Tx) CancelArticle(seq uint64) { tx.delete(wantedTextBucket, numberKey(seq)) }
 
 // WantingText yields the items whose full text is still to be fetched, in the
 // order of Seq.

@@ -5,9 +5,10 @@
 // transaction for each batch, so a slow consumer never stalls the writer.
 // Writes are methods of [Tx].
 //
-// Most programs need only the reads. [Tx], [LogIndex], [NewURLID] and
-// [DB.WorkerHorizon] are exported because package crawler writes through them.
-// They keep working, but leave it to the caller to keep the records consistent.
+// Most programs need only the reads. [Tx], [LogIndex], [AddressHash], [NewURLID],
+// [NewGraph], [DB.WorkerHorizon], [Script], [Watched] and [Delivery] are exported because
+// the rest of tiptoe writes through them. They keep working, but leave it to the
+// caller to keep the records consistent.
 package storage
 
 import (

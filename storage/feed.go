@@ -90,7 +90,7 @@ type Feed struct {
 	Icon    Icon    `cbor:"31,keyasint,omitzero"`
 
 	Adoption     Adoption     `cbor:"40,keyasint,omitzero"`
-	OfferedLogin OfferedLogin `cbor:"41,keyasint,omitzero"`
+	PendingLogin PendingLogin `cbor:"41,keyasint,omitzero"`
 }
 
 // An Adoption says that a feed's address stopped working, and that it was found at another.
@@ -102,25 +102,25 @@ type Adoption struct {
 	Refused []string `cbor:"3,keyasint,omitempty"`
 }
 
-// An OfferedLogin is a Given and a Login that no poll has tried yet.
-type OfferedLogin struct {
+// A PendingLogin is an address and its user:password, which no poll has tried yet.
+type PendingLogin struct {
 	Given string `cbor:"1,keyasint,omitempty"`
 	Login string `cbor:"2,keyasint,omitempty" dump:"secret"`
 }
 
-// OfferLogin gives the feed the login of an address. If it has one that works,
+// SetLogin gives the feed the login of an address. If it has one that works,
 // that is kept until a poll has shown that the new one works too.
-func (f *Feed) OfferLogin(given, login string) {
+func (f *Feed) SetLogin(given, login string) {
 	refused := f.HTTPStatus == http.StatusUnauthorized || f.HTTPStatus == http.StatusForbidden
 	if f.Login != "" && f.Login != login && !f.LastSuccess.IsZero() && !refused {
-		f.OfferedLogin = OfferedLogin{given, login}
+		f.PendingLogin = PendingLogin{given, login}
 	} else {
-		f.Given, f.Login, f.OfferedLogin = given, login, OfferedLogin{}
+		f.Given, f.Login, f.PendingLogin = given, login, PendingLogin{}
 	}
 }
 
-// A CatchUp marks a gap in a feed's items, whose older pages could not be read yet.
-type CatchUp struct {
+// An ItemGap marks a gap in a feed's items, whose older pages could not be read yet.
+type ItemGap struct {
 	// LastItem is the last Seq from before the gap, and Newest the feed's last date then.
 	LastItem uint64    `cbor:"1,keyasint,omitempty"`
 	Newest   time.Time `cbor:"2,keyasint,omitzero"`
@@ -187,7 +187,7 @@ type Polling struct {
 	Expired   bool   `cbor:"22,keyasint,omitempty"`
 	// MovedTo is a new address that the feed names, and that does not work yet.
 	MovedTo string  `cbor:"23,keyasint,omitempty"`
-	CatchUp CatchUp `cbor:"24,keyasint,omitzero"`
+	ItemGap ItemGap `cbor:"24,keyasint,omitzero"`
 	// OfflineSince is when polls of the feed began to find the machine offline.
 	OfflineSince time.Time `cbor:"25,keyasint,omitzero"`
 }

@@ -27,7 +27,9 @@ func (f Feed) DueAt(now time.Time) time.Time {
 }
 
 // Skip returns the times at which the feed asks not to be polled.
-func (p Polling) Skip() politeness.Skip { return politeness.Skip{Hours: p.SkipHours, Days: p.SkipDays} }
+func (p Polling) Skip() politeness.SkipTimes {
+	return politeness.SkipTimes{Hours: p.SkipHours, Days: p.SkipDays}
+}
 
 // plausibleAt drops the times that only a fast clock can have set.
 func (h Host) plausibleAt(now time.Time) Host {

@@ -16,8 +16,8 @@ type FollowMode string
 const (
 	// FollowList makes an item of each entry in the page's list.
 	FollowList FollowMode = "list"
-	// FollowChanges makes an item of each change in the page's text.
-	FollowChanges FollowMode = "watch"
+	// FollowWatch makes an item of each change in the page's text.
+	FollowWatch FollowMode = "watch"
 )
 
 // Follow says how a subscription follows a page. It is zero for a feed or a sitemap.
@@ -56,9 +56,9 @@ func (tx *Tx) copyWatched(from *Tx, theirs, ours FeedID) {
 	}
 }
 
-// SeparatePage lets the page that once led to a feed be followed beside that
+// RemoveFormerURL lets the page that once led to a feed be followed beside that
 // feed: the address then no longer names it.
-func (tx *Tx) SeparatePage(address string) {
+func (tx *Tx) RemoveFormerURL(address string) {
 	feed, ok := tx.Feed(address)
 	if !ok || feed.URL == address || feed.Follow.Mode != "" {
 		return
@@ -71,7 +71,7 @@ func (tx *Tx) SeparatePage(address string) {
 // SetFollow changes how a page is followed, and makes its next poll read it
 // afresh. It does nothing if follow is zero, or if the address is a real feed's.
 func (f *Feed) SetFollow(follow Follow) {
-	isPage := slices.Contains([]string{"", "sitemap", string(FollowList), string(FollowChanges)}, f.Format)
+	isPage := slices.Contains([]string{"", "sitemap", string(FollowList), string(FollowWatch)}, f.Format)
 	if isPage && follow.Mode != "" && follow != f.Follow {
 		f.Follow, f.Polling, f.NextPoll = follow, Polling{NotBefore: f.Polling.NotBefore}, f.Polling.NotBefore
 	}

@@ -21,16 +21,20 @@ const maxRemembered = 200_000
 // A file from an older release has no links stored until Build has run. Its
 // queries then parse the stored pages, which is slower and gives the same result.
 type Graph struct {
-	DB *DB
-	// Parse returns the To and Text of each link of a stored page.
-	Parse func(page Page, body []byte) []Link
+	db         *DB
+	parseLinks func(page Page, body []byte) []Link
+}
+
+// NewGraph is for crawler.LinkGraph. parseLinks returns the To and Text of each link of a stored page.
+func NewGraph(db *DB, parseLinks func(page Page, body []byte) []Link) Graph {
+	return Graph{db, parseLinks}
 }
 
 // Build stores the links of the pages that have none stored yet. It is safe to
 // kill, and returns at once if there is nothing to do. report may be nil.
 func (g Graph) Build(ctx context.Context, report func(MigrationProgress)) error {
 	source := &linkSource{Graph: g}
-	return g.DB.migrate(ctx, []migration{{graphMigration, "reading the links of stored pages", pageBucket, func(tx *Tx, key, _ []byte) {
+	return g.db.migrate(ctx, []migration{{graphMigration, "reading the links of stored pages", pageBucket, func(tx *Tx, key, _ []byte) {
 		if id := URLID(numberAt(key, 0)); tx.outlinks(id) == nil {
 			tx.PutLinks(id, source.parse(tx, id))
 		}
@@ -58,7 +62,8 @@ type LinkKey struct{ From, To URLID }
 type LinkQuery struct {
 	// From and To are addresses, and Host is that of the pages which hold the links.
 	From, To, Host string
-	Broken         bool
+	// Broken selects only the broken links.
+	Broken bool
 	// After goes on after the link with this key.
 	After LinkKey
 }
@@ -68,22 +73,22 @@ type LinkQuery struct {
 // If From or To is unknown, the error is ErrNotFound.
 func (g Graph) Links(ctx context.Context, q LinkQuery) iter.Seq2[Link, error] {
 	return func(yield func(Link, error) bool) {
-		s, err := read(g.DB, func(tx *Tx) (*linkSelection, error) { return g.selection(tx, q) })
+		s, err := read(g.db, func(tx *Tx) (*linkSelection, error) { return g.selection(tx, q) })
 		switch {
 		case errors.Is(err, errNoHost):
 		case err != nil:
 			yield(Link{}, err)
 		case s.built && s.from == 0 && (s.to != 0 || q.Broken):
-			batches(ctx, g.DB, yield, s.byTarget)
+			batches(ctx, g.db, yield, s.byTarget)
 		default:
-			batches(ctx, g.DB, yield, s.byPage)
+			batches(ctx, g.db, yield, s.byPage)
 		}
 	}
 }
 
 // LinkedFrom counts the pages that link to an address, and returns the first few.
 func (g Graph) LinkedFrom(ctx context.Context, address string, few int) (count int, first []Link, err error) {
-	s, err := read(g.DB, func(tx *Tx) (*linkSelection, error) { return g.selection(tx, LinkQuery{To: address}) })
+	s, err := read(g.db, func(tx *Tx) (*linkSelection, error) { return g.selection(tx, LinkQuery{To: address}) })
 	if errors.Is(err, ErrNotFound) {
 		return 0, nil, nil
 	} else if err != nil {
@@ -96,7 +101,7 @@ func (g Graph) LinkedFrom(ctx context.Context, address string, few int) (count i
 		if count++; len(first) < few {
 			first = append(first, link)
 		} else if s.built {
-			count, err = read(g.DB, func(tx *Tx) (n int, _ error) {
+			count, err = read(g.db, func(tx *Tx) (n int, _ error) {
 				for range tx.inlinks(s.to.key(), s.to.key()) {
 					n++
 				}
@@ -285,7 +290,7 @@ func (s *linkSource) parse(tx *Tx, from URLID) (links []Outlink) {
 	if err != nil {
 		return nil // One damaged body must not stop an upgrade. Verify names it.
 	}
-	for _, link := range s.Parse(page, body) {
+	for _, link := range s.parseLinks(page, body) {
 		links = append(links, Outlink{To: s.idOf(tx, link.To), Text: link.Text})
 	}
 	return distinctLinks(from, links)

@@ -20,7 +20,7 @@ func (g Graph) LinkingSites(ctx context.Context, sites []string) (map[string][]s
 		c.hasUsers[host] = c.hasUsers[host] || user != ""
 	}
 	var logs []uint32
-	for log, err := range g.DB.Logs(ctx) {
+	for log, err := range g.db.Logs(ctx) {
 		if err != nil {
 			return nil, err
 		}
@@ -29,12 +29,12 @@ func (g Graph) LinkingSites(ctx context.Context, sites []string) (map[string][]s
 			logs = append(logs, log.Number)
 		}
 	}
-	built, err := read(g.DB, func(tx *Tx) (bool, error) { return tx.migrated(graphMigration), nil })
+	built, err := read(g.db, func(tx *Tx) (bool, error) { return tx.migrated(graphMigration), nil })
 	if err == nil && !built {
 		err = c.addAll(ctx, g)
 	}
 	for ; built && err == nil && len(logs) > 0; logs = logs[1:] {
-		err = g.DB.view(func(tx *Tx) error {
+		err = g.db.view(func(tx *Tx) error {
 			for to, from := range tx.inlinks(logPrefix(logs[0]), logPrefix(logs[0])) {
 				c.add(tx, from, to)
 			}

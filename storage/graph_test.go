@@ -139,7 +139,7 @@ func TestAnOlderFileHasItsGraphBeforeAndAfterMigrationAndMerge(t *testing.T) {
 	wantSmallWeb(t, db)
 	wantEqual(t, "Build", graphOf(db).Build(t.Context(), nil), nil)
 	wantSmallWeb(t, db)
-	wantEqual(t, "links with no parser", len(collect(t, Graph{DB: db}.Links(t.Context(), LinkQuery{}), func(l Link) Link { return l })), 8)
+	wantEqual(t, "links with no parser", len(collect(t, NewGraph(db, nil).Links(t.Context(), LinkQuery{}), func(l Link) Link { return l })), 8)
 	wantSound(t, db)
 }
 

@@ -32,19 +32,19 @@ type ItemQuery struct {
 	// UpTo, unless it is zero, leaves out the items with a higher Seq, which arrived later.
 	UpTo uint64
 	// OlderThan, in a list of the newest first, goes on after that item.
-	OlderThan ItemPlace
+	OlderThan ItemPosition
 	// Offset skips items, and Limit ends the list. Zero is no limit.
 	Offset, Limit int
 }
 
-// An ItemPlace is where an item stands among the newest first: its Date and its Seq.
-type ItemPlace struct {
+// An ItemPosition is where an item stands among the newest first: its Date and its Seq.
+type ItemPosition struct {
 	Date time.Time
 	Seq  uint64
 }
 
 // rank returns the first half of the place's key in the timeline.
-func (p ItemPlace) rank(tx *Tx) uint64 {
+func (p ItemPosition) rank(tx *Tx) uint64 {
 	// A date that was read back may be a microsecond off the one that was ranked.
 	rank := timeRank(p.Date)
 	for _, near := range []uint64{rank - 1, rank + 1} {

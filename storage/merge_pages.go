@@ -40,13 +40,13 @@ func (m *merger) urls() error {
 
 func (m *merger) placeURLs(theirLog, ourLog uint32, places map[URLID]URLID) error {
 	ours, last := map[string]URLID{}, NewURLID(ourLog, 0)
-	for u, err := range m.db.LogIndex().Log(m.ctx, NewURLID(ourLog, 1)) {
+	for u, err := range m.db.LogIndex().RecordsFrom(m.ctx, NewURLID(ourLog, 1)) {
 		if err != nil {
 			return err
 		}
 		ours[u.URL], last = u.ID, u.ID
 	}
-	for u, err := range m.other.LogIndex().Log(m.ctx, NewURLID(theirLog, 1)) {
+	for u, err := range m.other.LogIndex().RecordsFrom(m.ctx, NewURLID(theirLog, 1)) {
 		if err != nil {
 			return err
 		}

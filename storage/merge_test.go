@@ -169,7 +169,7 @@ func TestMergeAddsSettingsThatOnlyTheOtherHas(t *testing.T) {
 func TestADumpHidesEveryLogin(t *testing.T) {
 	db := openTest(t)
 	update(t, db, func(tx *Tx) {
-		tx.PutFeed(Feed{URL: "feed", Login: "user:hunter2", OfferedLogin: OfferedLogin{Login: "user:hunter3"}})
+		tx.PutFeed(Feed{URL: "feed", Login: "user:hunter2", PendingLogin: PendingLogin{Login: "user:hunter3"}})
 	})
 	row := collect(t, db.Dump(t.Context(), "feeds", nil), func(row DumpRow) []byte { return row.Value })[0]
 	wantEqual(t, "hidden and shown", []int{bytes.Count(row, []byte("(hidden)")), bytes.Count(row, []byte("hunter"))}, []int{2, 0})

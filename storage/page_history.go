@@ -124,9 +124,9 @@ func (tx *Tx) pageEvent(id URLID) PageEvent {
 	return event
 }
 
-// ForgetURL deletes a URL's page, and leaves its record as if it had never been
+// ResetURL deletes a URL's page, and leaves its record as if it had never been
 // fetched. It reports whether there was a page.
-func (tx *Tx) ForgetURL(id URLID, why string) bool {
+func (tx *Tx) ResetURL(id URLID, why string) bool {
 	u, ok := tx.URL(id)
 	if !ok {
 		return false

@@ -23,6 +23,7 @@ type Rule struct {
 	Feed  string `cbor:"4,keyasint,omitempty"`
 	Tag   string `cbor:"5,keyasint,omitempty"`
 
+	// Mark and Webhook are the actions. Either may be zero.
 	Mark    Mark    `cbor:"6,keyasint,omitempty"`
 	Webhook Webhook `cbor:"7,keyasint,omitzero"`
 

@@ -37,20 +37,6 @@ func (s *Schedule) SetEvery(every time.Duration, now time.Time) {
 	s.Every = every
 }
 
-// Seed returns the seed with this URL.
-func (tx *Tx) Seed(url string) (Seed, bool) { return get[Seed](tx, seedBucket, addressKey(url)) }
-
-// Seed returns the seed with this URL.
-func (db *DB) Seed(url string) (Seed, error) {
-	return lookup(db, func(tx *Tx) (Seed, bool) { return tx.Seed(url) })
-}
-
-// RemoveSeed forgets a seed and its schedule.
-func (tx *Tx) RemoveSeed(url string) {
-	tx.delete(seedBucket, addressKey(url))
-	tx.delete(scheduleBucket, addressKey(url))
-}
-
 // EditSchedule changes the schedule of a seed, if that seed is stored.
 func (tx *Tx) EditSchedule(seed string, edit func(*Schedule)) {
 	if _, ok := tx.Seed(seed); ok {

@@ -65,3 +65,17 @@ func (tx *Tx) PutSeed(seed Seed) { put(tx, seedBucket, addressKey(seed.URL), &se
 func (db *DB) Seeds(ctx context.Context) iter.Seq2[Seed, error] {
 	return all[Seed](ctx, db, seedBucket)
 }
+
+// Seed returns the seed with this URL.
+func (tx *Tx) Seed(url string) (Seed, bool) { return get[Seed](tx, seedBucket, addressKey(url)) }
+
+// Seed returns the seed with this URL.
+func (db *DB) Seed(url string) (Seed, error) {
+	return lookup(db, func(tx *Tx) (Seed, bool) { return tx.Seed(url) })
+}
+
+// RemoveSeed forgets a seed and its schedule.
+func (tx *Tx) RemoveSeed(url string) {
+	tx.delete(seedBucket, addressKey(url))
+	tx.delete(scheduleBucket, addressKey(url))
+}

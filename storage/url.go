@@ -77,9 +77,9 @@ type URL struct {
 	FollowAgain bool `cbor:"16,keyasint,omitempty"`
 	// Refresh is the ID of the run that began the last refresh to revisit it.
 	Refresh uint64 `cbor:"17,keyasint,omitempty"`
-	// LowYield is set if it was found on a page that had nothing new. It is then
+	// LowYieldShape is set if it was found on a page that had nothing new. It is then
 	// a hash of the shape of that page's address.
-	LowYield uint64 `cbor:"25,keyasint,omitempty"`
+	LowYieldShape uint64 `cbor:"25,keyasint,omitempty"`
 }
 
 // A Log names the log of one host's URLs.
@@ -153,7 +153,7 @@ func (db *DB) Logs(ctx context.Context) iter.Seq2[Log, error] {
 //
 // Deprecated: Use [DB.URLs], which can select a host and go on after an id.
 func (db *DB) ReadLog(ctx context.Context, from URLID) iter.Seq2[URL, error] {
-	return db.LogIndex().Log(ctx, from)
+	return db.LogIndex().RecordsFrom(ctx, from)
 }
 
 // A URLQuery selects URLs. Its zero value selects all.

@@ -66,7 +66,7 @@ address that has none of these is not kept, unless its server is merely down.`,
 			return usagef("--drop leaves parts out of each article, so it needs --full-text")
 		}
 		override(common.Follow.Select != "", &common.Follow.Mode, storage.FollowList)
-		override(watch, &common.Follow.Mode, storage.FollowChanges)
+		override(watch, &common.Follow.Mode, storage.FollowWatch)
 		ctx := command.Context()
 		return a.fetchFeeds(command, network, func(c service.Client) error {
 			if err := a.readRemote(ctx, in, service.NewStore(ctx, c).Download); err != nil {
@@ -74,7 +74,7 @@ address that has none of these is not kept, unless its server is merely down.`,
 			}
 			if options.Sync && in.incomplete {
 				options.Sync = false
-				a.console.Warn("--sync removes nothing, since a skipped line may name a feed; mend that line, or start it with #")
+				a.console.Warn("--sync removes nothing, since a skipped line may name a feed; correct that line, or start it with #")
 			}
 			for _, crawl := range in.crawls {
 				if _, err := service.Apply(ctx, c, service.PlanOf(crawl, false)); err != nil {

@@ -51,7 +51,7 @@ func (a *app) readLocal(in *addresses, args []string) error {
 		if err != nil {
 			return usageError{err}
 		}
-		in.entries = append(in.entries, lists.Entry{URL: clean + filters.Route(typed), Login: login})
+		in.entries = append(in.entries, lists.Entry{URL: clean + filters.FragmentRoute(typed), Login: login})
 	}
 	in.fromArgs = len(in.entries)
 	for _, source := range in.sources {

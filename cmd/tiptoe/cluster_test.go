@@ -38,7 +38,7 @@ func TestClusterWaitsForWorkersAndShowsThem(t *testing.T) {
 	}
 
 	worker.signal(syscall.SIGTERM)
-	worker.await("Finishing the visits in hand")
+	worker.await("Finishing the visits under way")
 	close(released)
 	worker.exits(exitDone)
 	coordinator.exits(exitDone)

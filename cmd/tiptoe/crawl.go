@@ -97,7 +97,7 @@ func (a *app) crawl(command *cobra.Command, args []string, f *crawlFlags) error 
 	for i, kind := range f.reach.Documents {
 		f.reach.Documents[i] = strings.ToLower(strings.TrimSpace(kind))
 	}
-	if err := document.CheckKinds(f.reach.Documents); err != nil {
+	if err := document.ValidateKinds(f.reach.Documents); err != nil {
 		return usageError{err}
 	}
 	config, err := f.network.config()
@@ -187,7 +187,7 @@ func (f *crawlFlags) resume(command *cobra.Command, c service.Client) error {
 	if len(f.options.Seeds) == 0 {
 		return usagef("give a URL to crawl: %s has no seeds to resume", c.Path())
 	}
-	f.options.SeedSettings = true
+	f.options.UseSeedSettings = true
 	for i := range f.options.Seeds {
 		m, now := &f.options.Seeds[i].Network, f.network.settings()
 		override(changed("delay"), &m.Delay, now.Delay)

@@ -64,7 +64,7 @@ func (a *app) printCrawlSummary(s crawler.CrawlSummary, paused []storage.Host) {
 	if s.Removed > 0 {
 		a.console.Note("Gone or moved, and so removed: %s.", console.Count(s.Removed, "page"))
 	}
-	for _, kept := range s.Kept {
+	for _, kept := range s.KeptMissing {
 		a.console.Warn("%s of the %s stored from %s answered 404. The site may be broken, so they were kept. If they are really gone, run the command again with --confirm-removals",
 			console.Number(kept.Missing), console.Count(kept.Stored, "page"), kept.Host)
 	}
@@ -105,7 +105,7 @@ func (a *app) printCrawlSummary(s crawler.CrawlSummary, paused []storage.Host) {
 	}
 }
 
-func (a *app) printTraps(traps []crawler.CutShape) {
+func (a *app) printTraps(traps []crawler.Trap) {
 	const mostListed = 20
 	var rows [][]string
 	for _, t := range traps[:min(len(traps), mostListed)] {

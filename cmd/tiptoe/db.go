@@ -147,7 +147,7 @@ func (a *app) mergeCommand() *cobra.Command {
 					return err
 				}
 				if m.RulesLeft > 0 {
-					a.console.Warn("%s of %s did not come along; `tiptoe rules --db %[2]s` lists them", console.Count(m.RulesLeft, "rule"), args[0])
+					a.console.Warn("%s of %s could not be merged; `tiptoe rules --db %[2]s` lists them", console.Count(m.RulesLeft, "rule"), args[0])
 				}
 				return a.result(record{m.Feeds, m.Items, m.Pages}, "Merged %s, %s and %s from %s.", console.Count(m.Feeds, "feed"), console.Count(m.Items, "item"), console.Count(m.Pages, "page"), args[0])
 			})

@@ -43,7 +43,7 @@ func (a *app) ingestCommand() *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&address, "feed", "", "the `URL` of the feed that the document is of")
-	command.Flags().BoolVar(&config.Strict, "strict", false, "refuse the feeds and items that would be mended")
+	command.Flags().BoolVar(&config.Strict, "strict", false, "refuse the feeds and items that would need repair")
 	command.Flags().Var(sizeFlag{&config.MaxBody}, "max-body", "largest document, after decompression")
 	_ = command.MarkFlagRequired("feed") // It was just defined.
 	return command

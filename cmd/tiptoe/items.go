@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/crawler/document"
 	"github.com/tiptoe/tiptoe/internal/console"
 	"github.com/tiptoe/tiptoe/internal/export"
 	"github.com/tiptoe/tiptoe/internal/report"
@@ -83,7 +83,7 @@ func headline(entry storage.Entry) string {
 	}
 	const start = 16 << 10
 	for _, markup := range []string{entry.Summary, entry.Content} {
-		if words := strings.Fields(crawler.PlainText(markup[:min(len(markup), start)])); len(words) > 0 {
+		if words := strings.Fields(document.PlainText(markup[:min(len(markup), start)])); len(words) > 0 {
 			return strings.Join(words[:min(len(words), 20)], " ")
 		}
 	}

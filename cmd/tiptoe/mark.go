@@ -18,7 +18,7 @@ func (a *app) markCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:       "mark read|unread|starred|unstarred SEQ...",
 		Short:     "Mark items as read or starred, or take the mark away",
-		Long:      "Mark items, by the seq that `tiptoe items` shows. Pruning spares starred items.",
+		Long:      "Mark items, by the seq that `tiptoe items` shows. Pruning keeps starred items.",
 		Example:   "  tiptoe mark read 12 13\n  tiptoe mark starred 12 && tiptoe items --starred",
 		ValidArgs: []string{"read", "unread", "starred", "unstarred"},
 		Args:      takes(2, -1, "a mark and the seqs of items"),

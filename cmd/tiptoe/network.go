@@ -35,7 +35,7 @@ func addNetworkFlags(command *cobra.Command) *networkFlags {
 	flags.StringVar(&n.contact, "contact", "", "a `URL` at which site owners can reach you, added to the user agent")
 	flags.StringArrayVar(&n.headers, "header", nil, "an extra `'NAME: VALUE'`, sent only to hosts that you named (repeatable)")
 	flags.BoolVar(&c.AllowPrivate, "allow-private", false, "fetch private addresses of hosts that you did not name")
-	flags.BoolVar(&c.Strict, "strict", false, "refuse the feeds and items that would be mended")
+	flags.BoolVar(&c.Strict, "strict", false, "refuse the feeds and items that would need repair")
 	command.Flags().SortFlags = false
 	flags.SortFlags = false
 	command.Flags().AddFlagSet(flags)

@@ -33,7 +33,7 @@ type app struct {
 	started bool
 }
 
-// A usageError is the user's to mend by changing the command line.
+// A usageError is the user's to correct by changing the command line.
 type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }

@@ -15,7 +15,7 @@ func addSelectionFlags(command *cobra.Command, s *document.Selection) {
 }
 
 func checkSelection(s document.Selection) error {
-	if err := s.Check(); err != nil {
+	if err := s.Validate(); err != nil {
 		return usageError{err}
 	}
 	return nil

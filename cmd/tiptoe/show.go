@@ -151,7 +151,7 @@ func (a *app) showItem(ctx context.Context, item storage.Item, v view) error {
 	return a.printDocument(text,
 		[2]string{"Link", item.Link}, [2]string{"Title", item.Title}, [2]string{"Feed", item.Feed},
 		[2]string{"Date", console.When(item.Date)}, [2]string{"Authors", strings.Join(item.Authors, ", ")},
-		[2]string{"Signals", strings.Join(item.Article.UseSignals(), ", ")})
+		[2]string{"Signals", strings.Join(item.Article.Signals(), ", ")})
 }
 
 func (a *app) printDocument(text string, fields ...[2]string) error {

@@ -28,8 +28,8 @@ type Selection struct {
 	Drop string
 }
 
-// Check returns a [*SelectorError] if one of the selectors is wrong.
-func (s Selection) Check() error {
+// Validate returns a [*SelectorError] if one of the selectors is wrong.
+func (s Selection) Validate() error {
 	_, _, err := s.compile()
 	return err
 }
@@ -154,7 +154,7 @@ func headlineOf(root *html.Node) *html.Node {
 	return nil
 }
 
-// Warning says why the content is not what was asked for, or is empty.
+// Warning returns the reason that the content is not what was asked for. It returns "" if there is none.
 func (c *Content) Warning() string { return c.warning }
 
 // Markdown returns the content as GitHub-flavoured Markdown.
@@ -165,9 +165,6 @@ func (c *Content) Markdown() string {
 	}
 	return text
 }
-
-// Node returns the root of the content's tree. The caller must not change it.
-func (c *Content) Node() *html.Node { return c.root }
 
 // Text returns the content as plain text, with a blank line between blocks.
 // The main text of a page that calls itself an article starts after its headline.

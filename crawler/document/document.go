@@ -1,7 +1,7 @@
 // Package document reads a fetched body: its metadata, its main content as
 // text, Markdown or HTML, and any part of it that a CSS selector names.
 //
-// Reading a page takes some milliseconds, so a crawl does not do it.
+// Reading a page takes some milliseconds, so a crawl does it only where it must.
 package document
 
 import (
@@ -75,8 +75,8 @@ func paragraphs(text string) *html.Node {
 // Kinds returns the kinds of document besides HTML that a seed can ask for.
 func Kinds() []string { return formats.Groups() }
 
-// CheckKinds returns an error if a kind is unknown, or needs a program that is not installed.
-func CheckKinds(kinds []string) error { return formats.Check(kinds) }
+// ValidateKinds returns an error if a kind is unknown, or needs a program that is not installed.
+func ValidateKinds(kinds []string) error { return formats.Check(kinds) }
 
 // Fragment reads HTML that is all content, such as an item's in a feed.
 // Relative addresses in it resolve against url.
@@ -87,7 +87,7 @@ func Fragment(markup, url string) *Content { return parse([]byte(markup), url, t
 // times faster than [Fragment].
 func PlainText(markup string) string { return plaintext.FromMarkup([]byte(markup)) }
 
-// Warning says why the document has no structure, or is empty.
+// Warning returns the reason that the document has no structure. It returns "" if there is none.
 func (d *Document) Warning() string { return d.warning }
 
 // URL returns the address that was given to Parse.

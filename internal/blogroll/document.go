@@ -33,7 +33,7 @@ type Entry struct {
 	Feed string `json:"feed"`
 }
 
-type document struct {
+type jsonFile struct {
 	Items   []Entry `json:"items"`
 	Updated string  `json:"updated"`
 }
@@ -97,6 +97,6 @@ func (o *Output) Replace(ctx context.Context, roll *Roll, now time.Time) (writte
 		// The encoder escapes < and >, so the file is safe to paste into a script element.
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")
-		return encoder.Encode(document{Items: append([]Entry{}, roll.Entries...), Updated: now.Format(updatedLayout)})
+		return encoder.Encode(jsonFile{Items: append([]Entry{}, roll.Entries...), Updated: now.Format(updatedLayout)})
 	})
 }

@@ -5,7 +5,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/crawler/document"
 	"github.com/tiptoe/tiptoe/internal/console"
 	"github.com/tiptoe/tiptoe/storage"
 )
@@ -58,5 +58,5 @@ func (p *post) title() string {
 	if p.Title != "" {
 		return p.Title
 	}
-	return console.Shorten(console.Line(crawler.PlainText(cmp.Or(p.Summary, p.Content))), excerptWidth)
+	return console.Shorten(console.Line(document.PlainText(cmp.Or(p.Summary, p.Content))), excerptWidth)
 }

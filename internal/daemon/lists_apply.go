@@ -58,7 +58,7 @@ func oneEntryPerFeed(tx *storage.Tx, entries []lists.Entry) (joined []lists.Entr
 	places := map[string]int{}
 	for _, entry := range entries {
 		if entry.Follow.Mode != "" {
-			tx.SeparatePage(entry.URL)
+			tx.RemoveFormerURL(entry.URL)
 		}
 		feed, _ := tx.Feed(entry.URL)
 		address := cmp.Or(feed.URL, entry.URL)
@@ -107,7 +107,7 @@ func withEntry(feed storage.Feed, entry lists.Entry) storage.Feed {
 		}
 	}
 	if password, _ := entry.Login.Password(); entry.Login != nil {
-		feed.OfferLogin(entry.URL, entry.Login.Username()+":"+password)
+		feed.SetLogin(entry.URL, entry.Login.Username()+":"+password)
 	} else if feed.Login == "" || now.Owns {
 		feed.Given, feed.Login = entry.URL, ""
 	}
@@ -138,7 +138,7 @@ func (c *listChanges) unlist(tx *storage.Tx, feed storage.Feed, whole bool) {
 		c.removed++
 		// Its items are kept, but leave the home page and the line's tags.
 		feed.Subscribed, feed.Hidden, feed.Tags = false, true, withoutTags(feed.Tags, was.Tags)
-		feed.IgnoreRobots, feed.Login, feed.OfferedLogin = false, "", storage.OfferedLogin{}
+		feed.IgnoreRobots, feed.Login, feed.PendingLogin = false, "", storage.PendingLogin{}
 		tx.PutFeed(feed)
 	}
 }

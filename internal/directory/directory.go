@@ -70,8 +70,8 @@ func trouble(feed storage.Feed) int {
 	return 0
 }
 
-// sites is what the stored feeds say of sites.
-type sites struct {
+// feedSites is what the stored feeds say of sites.
+type feedSites struct {
 	followed map[string]bool
 	found    map[string]candidate
 	// ofFeed holds the site of each subscription.
@@ -84,8 +84,8 @@ type candidate struct {
 	rank []int
 }
 
-func readSites(ctx context.Context, db *storage.DB) (sites, error) {
-	s := sites{map[string]bool{}, map[string]candidate{}, map[storage.FeedID]string{}}
+func readSites(ctx context.Context, db *storage.DB) (feedSites, error) {
+	s := feedSites{map[string]bool{}, map[string]candidate{}, map[storage.FeedID]string{}}
 	for feed, err := range db.Feeds(ctx) {
 		if err != nil {
 			return s, err

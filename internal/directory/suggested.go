@@ -10,6 +10,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/tiptoe/tiptoe/filters"
+	"github.com/tiptoe/tiptoe/internal/sites"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -20,8 +21,8 @@ const maxArticles = 10_000
 // the user does not follow. Those that most subscriptions link to come first, so
 // that one blog's footer does not decide, and then those in most articles.
 func Suggested(ctx context.Context, db *storage.DB) ([]Entry, error) {
-	sites, err := readSites(ctx, db)
-	if err != nil || len(sites.ofFeed) == 0 {
+	stored, err := readSites(ctx, db)
+	if err != nil || len(stored.ofFeed) == 0 {
 		return nil, err
 	}
 	found, linking, read := map[string]*Entry{}, map[string]map[string]bool{}, 0
@@ -29,16 +30,16 @@ func Suggested(ctx context.Context, db *storage.DB) ([]Entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		source, subscribed := sites.ofFeed[item.FeedID]
+		source, subscribed := stored.ofFeed[item.FeedID]
 		if !subscribed {
 			continue
 		}
 		for name, home := range linkedSites(item) {
-			if sites.followed[name] || filters.IsPlatform(name) {
+			if stored.followed[name] || sites.IsPlatform(name) {
 				continue
 			}
 			if found[name] == nil {
-				known := sites.found[name]
+				known := stored.found[name]
 				found[name], linking[name] = &Entry{Name: name, Home: home, Feed: known.Feed, Newest: known.Newest}, map[string]bool{}
 			}
 			found[name].Articles++
@@ -62,7 +63,7 @@ func Suggested(ctx context.Context, db *storage.DB) ([]Entry, error) {
 // linkedSites returns the home page of each site that an item links to, by name.
 // The item's own link counts, since that of a link blog leads elsewhere.
 func linkedSites(item storage.Item) map[string]string {
-	sites := map[string]string{}
+	homes := map[string]string{}
 	add := func(address string) {
 		clean, ok := filters.Clean(address)
 		if !ok {
@@ -70,7 +71,7 @@ func linkedSites(item storage.Item) map[string]string {
 		}
 		if reason, _ := filters.CheckExtension(clean); reason == "" {
 			name, home := filters.Site(clean)
-			sites[name] = cmp.Or(sites[name], home)
+			homes[name] = cmp.Or(homes[name], home)
 		}
 	}
 	add(item.Link)
@@ -82,7 +83,7 @@ func linkedSites(item storage.Item) map[string]string {
 			}
 		}
 	}
-	return sites
+	return homes
 }
 
 // readLink returns the address of the current token, if that is a link and no advertisement.

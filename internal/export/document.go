@@ -25,7 +25,7 @@ func ItemMarkdown(item storage.Item) string {
 		{"url", quoted(item.Link)}, {"title", quoted(item.Title)},
 		{dateKey, yamlTime(item.Date)}, {"feed", quoted(item.Feed)}, {"authors", quotedList(item.Authors)},
 	}
-	if signals := item.Article.UseSignals(); len(signals) > 0 {
+	if signals := item.Article.Signals(); len(signals) > 0 {
 		fields = append(fields, field{"signals", quotedList(signals)})
 	}
 	return withFrontMatter(document.Fragment(ItemMarkup(item), cmp.Or(item.Link, item.Feed)).Markdown(), fields...)

@@ -52,7 +52,7 @@ func TestFileNamesAreSafeAndDistinct(t *testing.T) {
 		if !ok {
 			continue
 		}
-		address += filters.Route(typed)
+		address += filters.FragmentRoute(typed)
 		name := fileName(address)
 		if !fs.ValidPath(name) || unsafe.MatchString(name) || len(name) > 200 {
 			t.Fatalf("%s has the unsafe name %q", address, name)

@@ -167,10 +167,10 @@ func (r *opmlReader) feed(address, label string, attrs attributes) {
 }
 
 func checkSettings(entry Entry) error {
-	if mode := entry.Follow.Mode; mode != "" && mode != storage.FollowList && mode != storage.FollowChanges {
+	if mode := entry.Follow.Mode; mode != "" && mode != storage.FollowList && mode != storage.FollowWatch {
 		return errors.New(attrFollow + " must be list or watch")
 	}
-	return cmp.Or(document.Selection{Select: entry.Follow.Select}.Check(), document.Selection{Select: entry.Article.Select, Drop: entry.Article.Drop}.Check())
+	return cmp.Or(document.Selection{Select: entry.Follow.Select}.Validate(), document.Selection{Select: entry.Article.Select, Drop: entry.Article.Drop}.Validate())
 }
 
 // splitCategories reads OPML 2.0's comma-separated categories, each of which is

@@ -94,7 +94,7 @@ type Item struct {
 
 // OfItem returns an item's record.
 func OfItem(i storage.Item) Item {
-	return Item{i.Seq, i.Feed, ofEntry(i.Entry), Null(i.Article.Text), List(i.Article.UseSignals()), Time(i.FirstSeen), i.Revision, i.Read, i.Starred}
+	return Item{i.Seq, i.Feed, ofEntry(i.Entry), Null(i.Article.Text), List(i.Article.Signals()), Time(i.FirstSeen), i.Revision, i.Read, i.Starred}
 }
 
 // Poll is the record of `poll`, `add` and `ingest`.

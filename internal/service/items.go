@@ -33,7 +33,7 @@ func (q Items) list(ctx context.Context, s *Service, w Window) iter.Seq2[storage
 			return failed[storage.Item](badCursor())
 		}
 		if q.After == nil {
-			q.OlderThan = storage.ItemPlace{Date: time.UnixMicro(micros), Seq: seq}
+			q.OlderThan = storage.ItemPosition{Date: time.UnixMicro(micros), Seq: seq}
 		} else {
 			q.After, q.Revised = &storage.Cursor{All: max(q.After.All, seq), Parts: q.After.Parts}, false
 		}

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/crawler/document"
 	"github.com/tiptoe/tiptoe/internal/textdiff"
 	"github.com/tiptoe/tiptoe/storage"
@@ -164,5 +163,5 @@ func (q Versions) get(ctx context.Context, s *Service) (TwoVersions, error) {
 }
 
 func itemText(item storage.Item) string {
-	return item.Title + "\n" + crawler.PlainText(item.Summary) + "\n" + crawler.PlainText(item.Content)
+	return item.Title + "\n" + document.PlainText(item.Summary) + "\n" + document.PlainText(item.Content)
 }

@@ -24,12 +24,12 @@ func findAt[T any](typed string, find func(address string) (T, error)) (found T,
 	if err != nil {
 		return found, err
 	}
-	address += filters.Route(typed)
+	address += filters.FragmentRoute(typed)
 	found, err = find(address)
 	if errors.Is(err, storage.ErrNotFound) && !strings.Contains(typed, "://") {
 		found, err = find(strings.Replace(address, "https:", "http:", 1))
 	}
-	if plain, _, _ := strings.Cut(typed, "#"); errors.Is(err, storage.ErrNotFound) && filters.Route(typed) != "" {
+	if plain, _, _ := strings.Cut(typed, "#"); errors.Is(err, storage.ErrNotFound) && filters.FragmentRoute(typed) != "" {
 		return findAt(plain, find) // The site may not have been rendered.
 	}
 	if errors.Is(err, storage.ErrNotFound) {

@@ -136,7 +136,7 @@ func (s *Service) purgePages(ctx context.Context, seed storage.Seed) (purged int
 	for chunk := range slices.Chunk(ids, urlsPerCommit) {
 		err := s.DB.Update(func(tx *storage.Tx) error {
 			for _, id := range chunk {
-				if tx.ForgetURL(id, "its seed was removed") {
+				if tx.ResetURL(id, "its seed was removed") {
 					purged++
 				}
 			}

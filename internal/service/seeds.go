@@ -187,7 +187,7 @@ func (s *Service) RunSchedule(ctx context.Context, schedule storage.Schedule) (c
 		return crawler.CrawlSummary{}, err
 	}
 	summary, err := s.Crawler.Crawl(crawling, crawler.CrawlOptions{
-		Seeds: []storage.Seed{seed}, SeedSettings: true, Scheduled: true, MaxPages: schedule.MaxPages, MaxPagesPerHost: schedule.MaxPagesPerHost,
+		Seeds: []storage.Seed{seed}, UseSeedSettings: true, Scheduled: true, MaxPages: schedule.MaxPages, MaxPagesPerHost: schedule.MaxPagesPerHost,
 	})
 	if ctx.Err() != nil || s.Crawler.Err() != nil {
 		return summary, err

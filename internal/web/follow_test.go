@@ -136,7 +136,7 @@ func TestOPMLCarriesPagesAndSchedules(t *testing.T) {
 	feeds := []storage.Feed{
 		{URL: site.At("/feed"), FullText: true, Article: storage.Selection{Select: "article", Drop: ".share"}},
 		{URL: site.At("/news/"), Follow: storage.Follow{Mode: storage.FollowList, Select: `main > li[data-kind="a&b"]`, Found: true}},
-		{URL: site.At("/prices"), Follow: storage.Follow{Mode: storage.FollowChanges}},
+		{URL: site.At("/prices"), Follow: storage.Follow{Mode: storage.FollowWatch}},
 	}
 	for _, feed := range feeds {
 		from.store(feed)

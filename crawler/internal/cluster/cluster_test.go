@@ -207,7 +207,7 @@ func TestALeavingWorkerFinishesItsVisits(t *testing.T) {
 	c.want("http://a.test/")
 	visit := take(t, worker)
 	go worker.leave()
-	worker.news.await(t, "Finishing the visits in hand")
+	worker.news.await(t, "Finishing the visits under way")
 	c.want("http://b.test/")
 	takeNothing(t, worker, glance)
 	answer(t, worker, visit, "finished")

@@ -76,7 +76,7 @@ func newWorker(config WorkerConfig, timing timing) (*Worker, error) {
 }
 
 // Run announces the worker and calls work, which leases from it and reports to
-// it. When ctx ends, the visits in hand are finished before work's context
+// it. When ctx ends, the visits under way are finished before work's context
 // ends. Run then closes the link.
 func (w *Worker) Run(ctx context.Context, work func(context.Context, fetch.Queue) error) error {
 	defer w.link.close()
@@ -121,12 +121,12 @@ func (w *Worker) Run(ctx context.Context, work func(context.Context, fetch.Queue
 	return err
 }
 
-// finish takes no more visits, and waits until those in hand are reported.
+// finish takes no more visits, and waits until those under way are reported.
 func (w *Worker) finish(ctx context.Context) {
 	w.leave()
 	w.beat()
 	if held := len(w.tickets()); held > 0 {
-		w.link.notify("Finishing the visits in hand (%d); interrupt again to drop them.", held)
+		w.link.notify("Finishing the visits under way (%d); interrupt again to drop them.", held)
 	}
 	ctx, cancel := context.WithTimeout(ctx, leavingWait)
 	defer cancel()

@@ -44,13 +44,10 @@ type Summary struct {
 	ResumedRefresh                     bool
 	OtherDocuments                     []string
 	Subscribed                         []string
-	Traps                              []CutShape
-	Kept                               []Missing
+	Traps                              []trap.Summary
+	KeptMissing                        []Missing
 	LinksChecked, LinksBroken          int
 }
-
-// A CutShape is a family of addresses that was cut off as a trap.
-type CutShape = trap.Summary
 
 // Progress counts what a crawl has stored, the URLs that it has dealt with, and those that it has yet to.
 type Progress struct{ Pages, Feeds, Done, Queued int }

@@ -31,7 +31,7 @@ type links struct {
 	expected map[storage.URLID]storage.URL
 	// failed holds the URLs that failed in an earlier run, and are to be tried again.
 	failed map[storage.URLID]bool
-	// seedIDs holds the id of each seed, which spares a look on disk at the end of a long crawl.
+	// seedIDs holds the id of each seed, which avoids a read from disk at the end of a long crawl.
 	seedIDs map[string]storage.URLID
 	// mapped holds the origins whose sitemaps have been queued, and the sitemaps that were guessed.
 	mapped map[string]bool
@@ -116,7 +116,7 @@ func (l *links) start(b *batch, e urlqueue.Entry, r *request) {
 	r.host, b.started = e.Host, append(b.started, r)
 }
 
-// shouldRecheck reports whether a link gives a refused URL a better claim than it had.
+// shouldRecheck reports whether a refused URL may pass the link gate by this link.
 func (l *links) shouldRecheck(e urlqueue.Entry, u storage.URL) bool {
 	switch state := e.State(); {
 	case u.NoFollow || state < urlqueue.WrongType:
@@ -152,7 +152,7 @@ func linkFrom(from storage.URL, url string) storage.URL {
 	return storage.URL{URL: url, Depth: from.Depth + 1, ReferrerID: from.ID, Hops: filters.QueryGrowth(from.URL, url, from.Hops)}
 }
 
-// followPage adds a page's links with this [storage.URL.LowYield], and returns them for the link graph.
+// followPage adds a page's links with this [storage.URL.LowYieldShape], and returns them for the link graph.
 func (l *links) followPage(b *batch, from storage.URL, p *fetch.Page, lowYield uint64) []storage.Outlink {
 	found := make([]storage.Outlink, 0, len(p.Feeds)+len(p.Links))
 	for _, feed := range p.Feeds {
@@ -166,7 +166,7 @@ func (l *links) followPage(b *batch, from storage.URL, p *fetch.Page, lowYield u
 			continue // It was written for another address.
 		}
 		u := linkFrom(from, link.URL)
-		u.LowYield = lowYield
+		u.LowYieldShape = lowYield
 		u.NoFollow = link.NoFollow || p.Directives.NoFollow
 		found = append(found, storage.Outlink{To: l.add(b, u, nil), Text: link.Text})
 	}

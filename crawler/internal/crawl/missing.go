@@ -40,7 +40,7 @@ func (c *Crawl) removeMissing(ctx context.Context) error {
 				return err
 			}
 			if 2*len(missing) > stored {
-				c.summary.Kept = append(c.summary.Kept, Missing{host, len(missing), stored})
+				c.summary.KeptMissing = append(c.summary.KeptMissing, Missing{host, len(missing), stored})
 				continue
 			}
 		}

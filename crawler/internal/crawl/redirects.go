@@ -133,7 +133,7 @@ func (l *links) followAsExpected(b *batch, link storage.URL) {
 }
 
 func redirectedTo(from storage.URL, target string) storage.URL {
-	u := storage.URL{URL: target, Depth: from.Depth, ReferrerID: from.ID, Redirected: true, Expect: from.Expect, Hops: from.Hops, LowYield: from.LowYield}
+	u := storage.URL{URL: target, Depth: from.Depth, ReferrerID: from.ID, Redirected: true, Expect: from.Expect, Hops: from.Hops, LowYieldShape: from.LowYieldShape}
 	if u.Expect == "" {
 		u.Hops = filters.QueryGrowth(from.URL, target, from.Hops)
 	}

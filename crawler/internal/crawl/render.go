@@ -153,7 +153,7 @@ func (c *Crawl) startsRendering(ctx context.Context) (bool, error) {
 func (c *Crawl) addSeedRoutes(b *batch) {
 	for _, seed := range c.options.Seeds {
 		address, err := run.ParseAddress(seed.URL)
-		if route := filters.Route(seed.URL); err == nil && route != "" && seed.Network.Render.Mode != storage.RenderNever {
+		if route := filters.FragmentRoute(seed.URL); err == nil && route != "" && seed.Network.Render.Mode != storage.RenderNever {
 			c.links.add(b, storage.URL{URL: address.URL + route}, nil)
 		}
 	}

@@ -169,23 +169,18 @@ func refusePage(u *storage.URL, result *frontier.Result) {
 	result.Page = nil
 }
 
-// PutPage stores the page of a result.
-func PutPage(tx *storage.Tx, u storage.URL, result *frontier.Result) {
-	tx.PutRenderedPage(pageOf(u, result), result.Page.Body, result.Page.Served)
-}
-
-func pageOf(u storage.URL, result *frontier.Result) storage.Page {
+// PageOf returns the record of a result's page.
+func PageOf(u storage.URL, result *frontier.Result) storage.Page {
 	p := result.Page
-	page := storage.Page{
+	return storage.Page{
 		ID: u.ID, URL: u.URL, Title: p.Title, Charset: p.Charset, Language: p.Language, Canonical: p.Canonical,
 		FetchedAt: u.FetchedAt, Status: u.Status, Header: result.Header, Signals: signalsOf(u.URL, p.Directives, result),
 		Fingerprint: p.Fingerprint, TextSize: p.TextSize,
 	}
-	return page
 }
 
 func (c *Crawl) storePage(b *batch, r *request, u storage.URL, result *frontier.Result) {
-	page, p := pageOf(u, result), result.Page
+	page, p := PageOf(u, result), result.Page
 	body, served := p.Body, p.Served
 	b.write(func(tx *storage.Tx) { tx.PutRenderedPage(page, body, served) })
 	b.size += len(body.Zstd) + len(served.Zstd)

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tiptoe/tiptoe/crawler/internal/revisit"
 	"github.com/tiptoe/tiptoe/crawler/internal/run"
 	"github.com/tiptoe/tiptoe/crawler/internal/scope"
 	"github.com/tiptoe/tiptoe/crawler/internal/urlqueue"
-	"github.com/tiptoe/tiptoe/politeness"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -22,10 +22,10 @@ const maxLastMods = 500_000
 type revisits struct {
 	db    *storage.DB
 	scope *scope.Scope
-	rule  politeness.Revisit
+	rule  revisit.Plan
 	// scheduled is false in the crawl that sets the schedule, which only notes the dates.
 	scheduled bool
-	record    politeness.LastModRecord
+	record    revisit.LastModRecord
 	lastMods  map[storage.URLID]time.Time
 	// asked holds the pages with a stored date that this run has queued.
 	asked map[storage.URLID]bool
@@ -38,8 +38,8 @@ func newRevisits(env *run.Env, s *scope.Scope, options Options) (*revisits, erro
 	schedule, err := env.DB.Schedule(s.Seeds()[0].Stored.URL)
 	return &revisits{
 		db: env.DB, scope: s, scheduled: options.Scheduled,
-		rule:     politeness.Revisit{Every: schedule.Every, Now: env.Now().Truncate(time.Second)},
-		record:   politeness.LastModRecord{Right: schedule.LastModRight, Wrong: schedule.LastModWrong},
+		rule:     revisit.Plan{Every: schedule.Every, Now: env.Now().Truncate(time.Second)},
+		record:   revisit.LastModRecord{Right: schedule.LastModRight, Wrong: schedule.LastModWrong},
 		lastMods: map[storage.URLID]time.Time{}, asked: map[storage.URLID]bool{},
 	}, err
 }

@@ -113,7 +113,7 @@ func (c *Crawl) task(b *batch, r *request) frontier.Task {
 	}
 	delete(c.putOff, u.ID)
 	task.Seed, task.Lines = c.scope.IsSeed(u.URL), u.Expect == "" && trap.Watches(u.URL) && c.links.traps.appliesTo(u.URL)
-	if u.LowYield != 0 {
+	if u.LowYieldShape != 0 {
 		verdict, _ := c.links.traps.verdict(u)
 		task.Last, c.links.traps.active[u.URL] = verdict == trap.Last, r
 	}

@@ -52,7 +52,7 @@ func (t *traps) appliesTo(url string) bool {
 
 // verdict judges a link that has not been fetched.
 func (t *traps) verdict(u storage.URL) (trap.Verdict, string) {
-	if u.LowYield == 0 || !u.FetchedAt.IsZero() || t.scope.IsSeed(u.URL) || !t.appliesTo(u.URL) {
+	if u.LowYieldShape == 0 || !u.FetchedAt.IsZero() || t.scope.IsSeed(u.URL) || !t.appliesTo(u.URL) {
 		return trap.Follow, ""
 	}
 	if doubted, known := t.doubted[u.ID]; known && !doubted {
@@ -68,24 +68,24 @@ func (t *traps) cuts(u storage.URL) bool {
 
 // staysCut reports whether a stored URL was cut off by an earlier run, and is by this one too.
 func (t *traps) staysCut(u storage.URL) bool {
-	return u.Reason == filters.Trap && u.LowYield != 0 && !t.scope.IsSeed(u.URL) && t.appliesTo(u.URL)
+	return u.Reason == filters.Trap && u.LowYieldShape != 0 && !t.scope.IsSeed(u.URL) && t.appliesTo(u.URL)
 }
 
 func (t *traps) noteSuspected(u storage.URL) {
-	if u.LowYield != 0 && len(t.doubted) < maxDoubted {
+	if u.LowYieldShape != 0 && len(t.doubted) < maxDoubted {
 		t.doubted[u.ID] = true
 	}
 }
 
 // clear takes in a link to a queued URL, which frees it of doubt if its page had something new.
 func (t *traps) clear(b *batch, link storage.URL) {
-	if link.LowYield != 0 || !t.doubted[link.ID] {
+	if link.LowYieldShape != 0 || !t.doubted[link.ID] {
 		return
 	}
 	t.doubted[link.ID] = false
 	b.write(func(tx *storage.Tx) {
 		if u, ok := tx.URL(link.ID); ok {
-			u.LowYield = 0
+			u.LowYieldShape = 0
 			tx.PutURL(u)
 		}
 	})
@@ -144,7 +144,7 @@ func (c *Crawl) testForCatchAll(b *batch, r *request, rules *frontier.Rules, res
 }
 
 // judgePage refuses the page that a site gives for any path, and returns the
-// [storage.URL.LowYield] of a page's links.
+// [storage.URL.LowYieldShape] of a page's links.
 func (c *Crawl) judgePage(b *batch, r *request, u *storage.URL, result *frontier.Result) (lowYield uint64) {
 	t, p := c.links.traps, result.Page
 	if !t.appliesTo(u.URL) {
@@ -159,7 +159,7 @@ func (c *Crawl) judgePage(b *batch, r *request, u *storage.URL, result *frontier
 	}
 	// Only copies are worth the request: many sites name a canonical address on every page.
 	if repeated && u.Reason == "" && p.Canonical != "" && !p.Directives.NoFollow {
-		c.links.add(b, storage.URL{URL: p.Canonical, Depth: u.Depth, ReferrerID: u.ID, LowYield: u.LowYield}, nil)
+		c.links.add(b, storage.URL{URL: p.Canonical, Depth: u.Depth, ReferrerID: u.ID, LowYieldShape: u.LowYieldShape}, nil)
 	}
 	lowYield, worse := t.judge.Page(*u, p.Lines)
 	if worse {
@@ -171,7 +171,7 @@ func (c *Crawl) judgePage(b *batch, r *request, u *storage.URL, result *frontier
 // judgeNoPage counts a redirect, or an answer that is no document, against its shape.
 func (c *Crawl) judgeNoPage(b *batch, r *request, u *storage.URL) {
 	lowYield, worse := c.links.traps.judge.NoPage(*u)
-	u.LowYield = lowYield
+	u.LowYieldShape = lowYield
 	if worse {
 		c.rejudgeActive(b, r)
 	}

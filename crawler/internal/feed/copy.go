@@ -30,7 +30,7 @@ type asides struct {
 	hasFields, hasGUID                 bool
 	// source is where Atom's content is, if it is not in the entry.
 	source  link
-	skip    politeness.Skip
+	skip    politeness.SkipTimes
 	movedTo string
 }
 

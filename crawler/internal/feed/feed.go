@@ -60,7 +60,7 @@ type Feed struct {
 	// TTL is how long the feed asks to be left alone.
 	TTL time.Duration
 	// Skip holds the hours and days in which it asks not to be polled.
-	Skip politeness.Skip
+	Skip politeness.SkipTimes
 	// Expired says that it will never change again (JSON Feed).
 	Expired bool
 	// MovedTo is the new address that a podcast gives in itunes:new-feed-url.

@@ -79,7 +79,7 @@ func attributeOf(t html.Token, key string) string {
 }
 
 // Routes returns the links of a rendered page that lead to a route, such as
-// "#/guide". Each is a clean URL followed by its [filters.Route].
+// "#/guide". Each is a clean URL followed by its [filters.FragmentRoute].
 func Routes(text []byte, url string) (routes []Link) {
 	base, ok := filters.NewBase(url)
 	if !ok || !bytes.Contains(text, []byte("#/")) && !bytes.Contains(text, []byte("#!")) {
@@ -89,7 +89,7 @@ func Routes(text []byte, url string) (routes []Link) {
 	for z := html.NewTokenizer(bytes.NewReader(text)); z.Next() != html.ErrorToken && len(routes) < MaxLinks; {
 		t := z.Token()
 		href := strings.TrimSpace(attributeOf(t, "href"))
-		route := filters.Route(href)
+		route := filters.FragmentRoute(href)
 		if t.DataAtom != atom.Base && (t.DataAtom != atom.A || route == "") {
 			continue
 		}

@@ -45,7 +45,7 @@ func (r articleReader) read(ctx context.Context, a run.Answer) (storage.Article,
 		stored.Reason, stored.Detail = filters.NotADocument, "the page has no text"
 		return stored, nil
 	}
-	stored.Text, stored.HTML, stored.Signals, stored.Detail = read.Text, read.HTML, strings.Join(read.Signals, "\n"), read.Warning
+	stored.Text, stored.HTML, stored.SignalLines, stored.Detail = read.Text, read.HTML, strings.Join(read.Signals, "\n"), read.Warning
 	stored.URL, stored.Canonical, stored.Selection = a.URL, a.Page.Canonical, r.selection
 	return stored, nil
 }

@@ -27,7 +27,7 @@ type archive struct {
 	complete, mayRecover bool
 	// missed says that items may be missing, and catchUp is the gap that the next poll tries to close.
 	missed  bool
-	catchUp storage.CatchUp
+	catchUp storage.ItemGap
 }
 
 // backfillAll reads all of a feed's older pages.

@@ -87,7 +87,7 @@ func (s feedSource) updateFrom(ctx context.Context, polled storage.Feed, a run.A
 		} else if feed.URL != polled.URL && polled.Format != "" {
 			from = "moved from " + polled.URL
 		}
-		feed.Site, feed.Polling.MovedTo, feed.Polling.CatchUp = cmp.Or(feed.Site, found.site), moved.pending, history.catchUp
+		feed.Site, feed.Polling.MovedTo, feed.Polling.ItemGap = cmp.Or(feed.Site, found.site), moved.pending, history.catchUp
 		a.Detail = joinNotes(from, adoptionNote(feed, now), moved.note, a.Detail, history.note, found.note)
 		wantText := s.wantsText(feed)
 		result := record(s.env, tx, feed, a, wantText)

@@ -51,7 +51,7 @@ type pageCheck struct {
 	meets, passes bool
 }
 
-func (s feedSource) checkPage(id storage.FeedID, gap storage.CatchUp, entries []storage.Entry) (pageCheck, error) {
+func (s feedSource) checkPage(id storage.FeedID, gap storage.ItemGap, entries []storage.Entry) (pageCheck, error) {
 	entries, dated := newestEntriesFirst(entries)
 	known, err := s.env.DB.KnownEntries(id, entries)
 	if err != nil {
@@ -75,7 +75,7 @@ func (s feedSource) checkPage(id storage.FeedID, gap storage.CatchUp, entries []
 // closeGap reads older pages if more may have been posted since the last poll than
 // the feed's first page holds. It reads until it meets what the feed had before.
 func (s feedSource) closeGap(ctx context.Context, f storage.Feed, first run.Answer) (history archive, err error) {
-	gap := f.Polling.CatchUp
+	gap := f.Polling.ItemGap
 	// A feed may be empty for a while. A list with no entries is one that the user has just chosen.
 	hadItems := f.Format != "" && f.Format != sitemapFormat && !f.LastSuccess.IsZero() && (f.Polling.Entries > 0 || f.Items > 0 && f.Follow.Mode == "")
 	if !hadItems || len(first.Feed.Entries) == 0 {

@@ -11,7 +11,7 @@ import (
 // fetch gets a feed's update from its source. A login that was offered replaces
 // the stored one only once the server has taken it.
 func (s settings) fetch(ctx context.Context, feed storage.Feed) (update, error) {
-	offered := feed.OfferedLogin
+	offered := feed.PendingLogin
 	if offered.Login == "" {
 		return s.sourceOf(feed).Fetch(ctx, feed)
 	}
@@ -35,8 +35,8 @@ func (s settings) fetch(ctx context.Context, feed storage.Feed) (update, error) 
 	}
 	apply := u.apply
 	u.apply = func(tx *storage.Tx, f storage.Feed) Result {
-		if f.OfferedLogin == offered {
-			f.OfferedLogin = storage.OfferedLogin{}
+		if f.PendingLogin == offered {
+			f.PendingLogin = storage.PendingLogin{}
 		}
 		if refusal.Result == nil {
 			f.Given, f.Login = offered.Given, offered.Login

@@ -84,8 +84,8 @@ func refuse(a run.Answer, format string, args ...any) run.Answer {
 // CheckFollow returns an error if a subscription's way of following a page is wrong.
 func CheckFollow(follow storage.Follow) error {
 	switch follow.Mode {
-	case storage.FollowList, storage.FollowChanges:
-		return document.Selection{Select: follow.Select}.Check()
+	case storage.FollowList, storage.FollowWatch:
+		return document.Selection{Select: follow.Select}.Validate()
 	case "":
 		if follow.Select == "" {
 			return nil

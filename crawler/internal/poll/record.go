@@ -67,7 +67,7 @@ func move(tx *storage.Tx, feed storage.Feed, address string) storage.Feed {
 }
 
 func successStatus(f storage.Feed) storage.PollStatus {
-	if f.Polling.Entries+f.Polling.Rejected == 0 && f.Follow.Mode != storage.FollowChanges {
+	if f.Polling.Entries+f.Polling.Rejected == 0 && f.Follow.Mode != storage.FollowWatch {
 		return storage.PollEmpty
 	}
 	return storage.PollOK
@@ -104,10 +104,10 @@ func reschedule(schedule politeness.Schedule, f *storage.Feed, a run.Answer, now
 	f.LastPoll = now
 	if a.Reason == "" {
 		f.LastSuccess, polling.Failures, polling.Misses = now, 0, 0
-		if wait, says := politeness.Lifetime(a.Header, now); says || !a.NotModified() {
+		if wait, says := politeness.FreshnessLifetime(a.Header, now); says || !a.NotModified() {
 			polling.FreshFor = wait
 		}
-		polling.NotBefore = now.Add(min(max(polling.FreshFor-politeness.Age(a.Header), polling.TTL, 0), politeness.MaxHint))
+		polling.NotBefore = now.Add(min(max(polling.FreshFor-politeness.ResponseAge(a.Header), polling.TTL, 0), politeness.MaxHint))
 	} else {
 		polling.Failures++
 		wait, _ := politeness.RetryAfter(a.Header, now)

@@ -45,7 +45,7 @@ func (s settings) sourceOf(feed storage.Feed) Source {
 	switch {
 	case feed.Follow.Mode == storage.FollowList:
 		return listSource{s}
-	case feed.Follow.Mode == storage.FollowChanges:
+	case feed.Follow.Mode == storage.FollowWatch:
 		return watchSource{s}
 	case feed.Format == sitemapFormat:
 		return sitemapSource{s}
@@ -55,7 +55,7 @@ func (s settings) sourceOf(feed storage.Feed) Source {
 
 // sendsValidators reports whether a 304 would do. It would not lead to a feed's older pages.
 func (s settings) sendsValidators(feed storage.Feed) bool {
-	return !s.Refetch && !s.Backfill && feed.Polling.CatchUp.Polls == 0
+	return !s.Refetch && !s.Backfill && feed.Polling.ItemGap.Polls == 0
 }
 
 // withoutItems returns the update for an answer that brought no items: a failure, or a 304.

@@ -37,7 +37,7 @@ func subscribeAll(ctx context.Context, env *run.Env, subscriptions []Subscriptio
 			return nil, nil, err
 		}
 		if s.Render != nil && s.Render.Mode != storage.RenderNever {
-			addresses[i].URL += filters.Route(s.URL)
+			addresses[i].URL += filters.FragmentRoute(s.URL)
 		}
 		if err := CheckFollow(s.Follow); err != nil {
 			return nil, nil, err
@@ -76,7 +76,7 @@ type subscribeMode struct {
 
 func subscribe(tx *storage.Tx, s Subscription, address run.Address, mode subscribeMode) (feed storage.Feed, wasSubscribed bool) {
 	if s.Follow.Mode != "" {
-		tx.SeparatePage(address.URL)
+		tx.RemoveFormerURL(address.URL)
 	}
 	feed, known := tx.Feed(address.URL)
 	before := feed
@@ -111,7 +111,7 @@ func subscribe(tx *storage.Tx, s Subscription, address run.Address, mode subscri
 		}
 	}
 	if !s.Untrusted && !s.UndoMove && (feed.Login == "" || address.Login != "") {
-		feed.OfferLogin(address.URL, address.Login)
+		feed.SetLogin(address.URL, address.Login)
 	}
 	if !reflect.DeepEqual(feed, before) {
 		feed.ID = tx.PutFeed(feed)
@@ -147,7 +147,7 @@ func Remove(ctx context.Context, env *run.Env, addresses []string, purge bool) e
 	err := env.Writer.DoNow(context.WithoutCancel(ctx), func(tx *storage.Tx) {
 		for _, typed := range addresses {
 			address, err := run.ParseAddress(typed)
-			feed, known := tx.Feed(address.URL + filters.Route(typed))
+			feed, known := tx.Feed(address.URL + filters.FragmentRoute(typed))
 			if !known {
 				feed, known = tx.Feed(address.URL)
 			}
@@ -159,7 +159,7 @@ func Remove(ctx context.Context, env *run.Env, addresses []string, purge bool) e
 			case purge || feed.Format == "":
 				tx.PurgeFeed(feed.ID)
 			default:
-				feed.Subscribed, feed.IgnoreRobots, feed.Login, feed.OfferedLogin = false, false, "", storage.OfferedLogin{}
+				feed.Subscribed, feed.IgnoreRobots, feed.Login, feed.PendingLogin = false, false, "", storage.PendingLogin{}
 				tx.PutFeed(feed)
 			}
 		}

@@ -237,7 +237,7 @@ func (q *textQueue) fetch(w *wantedArticle) error {
 		for _, seq := range w.items {
 			tx.PutArticle(seq, article)
 			if giveUp {
-				tx.DropArticle(seq)
+				tx.CancelArticle(seq)
 			}
 		}
 		if article.Text != "" {

@@ -47,7 +47,7 @@ func (s watchSource) Fetch(ctx context.Context, polled storage.Feed) (update, er
 		}
 		a := withoutBody(page)
 		a.Reason, a.Detail = "", ""
-		a.Feed = &feed.Feed{Format: string(storage.FollowChanges), Title: now.Title, Site: page.URL}
+		a.Feed = &feed.Feed{Format: string(storage.FollowWatch), Title: now.Title, Site: page.URL}
 		if edits := textdiff.Compare(last.Text, now.Text); compares && edits != nil {
 			changed = true
 			// The same change twice in a second would pass for one item.

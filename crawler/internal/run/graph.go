@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+
 	"github.com/tiptoe/tiptoe/crawler/internal/formats"
 	"github.com/tiptoe/tiptoe/crawler/internal/page"
 	"github.com/tiptoe/tiptoe/filters"
@@ -9,7 +10,7 @@ import (
 )
 
 // LinkGraph returns a database's link graph.
-func LinkGraph(db *storage.DB) storage.Graph { return storage.Graph{DB: db, Parse: storedLinks} }
+func LinkGraph(db *storage.DB) storage.Graph { return storage.NewGraph(db, storedLinks) }
 
 // storedLinks returns the links that a crawl takes from a page.
 func storedLinks(stored storage.Page, body []byte) (links []storage.Link) {

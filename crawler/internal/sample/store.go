@@ -212,7 +212,7 @@ func (s *store) apply(tx *storage.Tx, c change, answer run.Answer) {
 	}
 	switch u.State {
 	case storage.StatePage:
-		crawl.PutPage(tx, u, answer.Result)
+		tx.PutRenderedPage(crawl.PageOf(u, answer.Result), answer.Page.Body, answer.Page.Served)
 	case storage.StateFeed:
 		var movedFrom []string
 		if len(c.final) > 1 && answer.Home == answer.URL {

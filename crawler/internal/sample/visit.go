@@ -10,6 +10,7 @@ import (
 	"github.com/tiptoe/tiptoe/crawler/internal/page"
 	"github.com/tiptoe/tiptoe/crawler/internal/run"
 	"github.com/tiptoe/tiptoe/filters"
+	"github.com/tiptoe/tiptoe/internal/sites"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -56,7 +57,7 @@ func (v *visit) sample(ctx context.Context) error {
 		v.name, _ = filters.Site(home.URL.URL)
 	}
 	// A link shortener, or a blog that has moved to a social network, ends here.
-	if v.referrer.ID == 0 || !filters.IsPlatform(v.name) {
+	if v.referrer.ID == 0 || !sites.IsPlatform(v.name) {
 		if err = v.readBlogrolls(ctx, home); err == nil && home.State != storage.StateFeed {
 			err = v.findFeed(ctx, home)
 		}
@@ -103,7 +104,7 @@ func (v *visit) noteLinks(from document) {
 // note returns the site that an address is on, if the run may go on to it.
 func (v *visit) note(address string, referrer storage.URL) *site {
 	name, home := filters.Site(address)
-	if reason, _ := v.seed.scope.Check(address); reason != "" || v.stepsLeft == 0 || name == v.name || filters.IsPlatform(name) {
+	if reason, _ := v.seed.scope.Check(address); reason != "" || v.stepsLeft == 0 || name == v.name || sites.IsPlatform(name) {
 		return nil
 	}
 	if v.found[name] == nil {

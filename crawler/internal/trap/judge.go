@@ -99,7 +99,7 @@ func hash(s string) uint64 { return max(xxhash.Sum64String(s), 1) }
 // Watches reports whether [Judge.Page] needs the lines of the page at this address.
 func Watches(url string) bool { return shapeOf(url).kind != closed }
 
-// Page takes in a fetched page. It returns the [storage.URL.LowYield] of its
+// Page takes in a fetched page. It returns the [storage.URL.LowYieldShape] of its
 // links, and whether the verdict on links that are queued may have worsened.
 func (j *Judge) Page(u storage.URL, lines []page.Line) (lowYield uint64, worse bool) {
 	s := shapeOf(u.URL)
@@ -112,17 +112,17 @@ func (j *Judge) Page(u storage.URL, lines []page.Line) (lowYield uint64, worse b
 	}
 	// A list that only leads to new pages has yielded too.
 	j.reset(hash(s.pattern))
-	j.reset(u.LowYield)
+	j.reset(u.LowYieldShape)
 	return 0, false
 }
 
 // NoPage is like [Judge.Page], for an address that redirected or gave no
 // document. A redirect passes on the doubt of the link to it, and is cleared by what its target yields.
 func (j *Judge) NoPage(u storage.URL) (lowYield uint64, worse bool) {
-	if s := shapeOf(u.URL); u.LowYield != 0 && s.kind != closed {
+	if s := shapeOf(u.URL); u.LowYieldShape != 0 && s.kind != closed {
 		return j.extend(s, u.URL)
 	}
-	return u.LowYield, false
+	return u.LowYieldShape, false
 }
 
 func (j *Judge) reset(key uint64) {
@@ -204,7 +204,7 @@ func (j *Judge) hasNews(host string, s shape, lines []page.Line) bool {
 
 // Link judges a link. For a Cut, it gives the shape and the evidence.
 func (j *Judge) Link(link storage.URL) (verdict Verdict, evidence string) {
-	if link.LowYield == 0 || link.Expect != "" {
+	if link.LowYieldShape == 0 || link.Expect != "" {
 		return Follow, ""
 	}
 	s := shapeOf(link.URL)

@@ -65,7 +65,7 @@ func walk(j *Judge, start string, limit int, site func(target string) string) (p
 		for _, link := range p.Links {
 			if !seen[link.URL] {
 				seen[link.URL] = true
-				queue = append(queue, storage.URL{URL: link.URL, Depth: u.Depth + 1, LowYield: lowYield})
+				queue = append(queue, storage.URL{URL: link.URL, Depth: u.Depth + 1, LowYieldShape: lowYield})
 			}
 		}
 	}

@@ -124,7 +124,7 @@ func (q *Queue) ReadBacklog(h *Host) (records []storage.URL, err error) {
 	from, idle := h.cursor, h.active == 0 && h.hasBacklog()
 	q.logs.Unlock()
 
-	for u, err := range q.logs.db.LogIndex().Log(q.ctx, h.id(from)) {
+	for u, err := range q.logs.db.LogIndex().RecordsFrom(q.ctx, h.id(from)) {
 		if err != nil {
 			return nil, err
 		}

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/crawler/document"
 	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/internal/web/request"
 	"github.com/tiptoe/tiptoe/internal/web/view"
@@ -68,7 +68,10 @@ func (s *site) storedPage(w http.ResponseWriter, r *request.Request) error {
 		return err
 	}
 	stored := *shown.Page
-	text, _ := crawler.MainText(stored, shown.Body) // The page says that there is none.
+	text := "" // If it cannot be read, the page says that there is none.
+	if doc, err := document.Parse(r.Context(), shown.Body, stored.URL, stored.Header.Get("Content-Type")); err == nil {
+		text = doc.Main().Text()
+	}
 	f.Title = view.Shorten(cmp.Or(stored.Title, stored.URL), 300)
 	return s.Render(w, "page", &struct {
 		view.Frame

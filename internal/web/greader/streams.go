@@ -135,7 +135,7 @@ func (a *api) readStream(r *http.Request, most int, withText bool) (items []stor
 	return items, continuation, nil
 }
 
-func parseContinuation(text string) (place storage.ItemPlace, _ error) {
+func parseContinuation(text string) (place storage.ItemPosition, _ error) {
 	if text == "" {
 		return place, nil
 	}
@@ -148,7 +148,7 @@ func parseContinuation(text string) (place storage.ItemPlace, _ error) {
 }
 
 // isAtOrOlder follows the database's order, in which the lower Seq comes first among equal dates.
-func isAtOrOlder(item storage.Item, place storage.ItemPlace) bool {
+func isAtOrOlder(item storage.Item, place storage.ItemPosition) bool {
 	return cmp.Or(cmp.Compare(item.Date.UnixMicro(), place.Date.UnixMicro()), cmp.Compare(place.Seq, item.Seq)) <= 0
 }
 

@@ -31,7 +31,7 @@ type previewItem struct{ Title, Link, Date, Summary string }
 // readSelector reads the parameter "select". It returns "" for the selector that the preview found, unchanged.
 func readSelector(r *request.Request) string {
 	selector := r.Text("select")
-	if err := (document.Selection{Select: selector}).Check(); err != nil {
+	if err := (document.Selection{Select: selector}).Validate(); err != nil {
 		r.Refuse("select", "must be a CSS selector, such as li.post")
 	}
 	if selector == r.Text("found") {
@@ -42,7 +42,7 @@ func readSelector(r *request.Request) string {
 
 // readFollow reads how a form wants a page followed.
 func readFollow(r *request.Request) storage.Follow {
-	follow := storage.Follow{Mode: request.Choice(r, "follow", storage.FollowList, storage.FollowChanges), Select: readSelector(r)}
+	follow := storage.Follow{Mode: request.Choice(r, "follow", storage.FollowList, storage.FollowWatch), Select: readSelector(r)}
 	if follow.Mode == "" && follow.Select != "" {
 		follow.Mode = storage.FollowList
 	}
@@ -67,7 +67,7 @@ func (s *site) previewPage(r *request.Request, p *addPage, selector string) erro
 		p.Page.Problem = report.Detail
 	}
 	for _, entry := range report.Entries[:min(len(report.Entries), previewedItems)] {
-		item := previewItem{Title: view.Shorten(entry.Title, maxLabel), Link: entry.Link, Summary: view.Shorten(crawler.PlainText(entry.Summary), maxLabel)}
+		item := previewItem{Title: view.Shorten(entry.Title, maxLabel), Link: entry.Link, Summary: view.Shorten(document.PlainText(entry.Summary), maxLabel)}
 		if !entry.Published.IsZero() {
 			item.Date = entry.Published.Format("2 Jan 2006")
 		}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/crawler/document"
 	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/internal/web/request"
 	"github.com/tiptoe/tiptoe/internal/web/view"
@@ -79,7 +79,7 @@ func (s *site) article(w http.ResponseWriter, r *request.Request) (err error) {
 	markup = markup[:min(len(markup), view.MaxShown)]
 
 	// A feed that gives nearly all of the text gives its links and layout too.
-	showFull := full != "" && (wanted == "full" || wanted == "" && len(crawler.PlainText(markup)) < len(full)*4/5)
+	showFull := full != "" && (wanted == "full" || wanted == "" && len(document.PlainText(markup)) < len(full)*4/5)
 	if full != "" && markup != "" {
 		p.Texts = []view.Option{
 			{Name: "Full text", Href: r.Here("text", "full"), Chosen: showFull},

@@ -4,7 +4,7 @@ import (
 	"html/template"
 	"net/http"
 
-	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/crawler/document"
 	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/internal/web/request"
 	"github.com/tiptoe/tiptoe/internal/web/view"
@@ -52,5 +52,5 @@ func (s *site) changes(w http.ResponseWriter, r *request.Request) (err error) {
 }
 
 func markupDiff(before, after string) template.HTML {
-	return view.Diff(crawler.PlainText(before[:min(len(before), maxCompared)]), crawler.PlainText(after[:min(len(after), maxCompared)]))
+	return view.Diff(document.PlainText(before[:min(len(before), maxCompared)]), document.PlainText(after[:min(len(after), maxCompared)]))
 }

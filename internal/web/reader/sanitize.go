@@ -11,7 +11,7 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/crawler/document"
 	"github.com/tiptoe/tiptoe/internal/htmltree"
 	"github.com/tiptoe/tiptoe/internal/web/view"
 )
@@ -89,7 +89,7 @@ func (s sanitizer) clean(markup, address string, withPictures bool) (safe templa
 }
 
 func asText(markup string) template.HTML {
-	return template.HTML("<p>" + html.EscapeString(crawler.PlainText(markup)) + "</p>")
+	return template.HTML("<p>" + html.EscapeString(document.PlainText(markup)) + "</p>")
 }
 
 // linkTo replaces an element that would load something with a link to it.

@@ -14,7 +14,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/tiptoe/tiptoe/crawler"
+	"github.com/tiptoe/tiptoe/crawler/document"
 	"github.com/tiptoe/tiptoe/internal/console"
 	"github.com/tiptoe/tiptoe/internal/search"
 	"github.com/tiptoe/tiptoe/internal/service"
@@ -253,7 +253,7 @@ func excerptOf(item storage.Item, length int) string {
 		// Most articles have enough text at their start, so little of them is parsed.
 		var text string
 		for _, start := range []int{2 * length, 16 << 10} {
-			text = crawler.PlainText(markup[:min(len(markup), start)])
+			text = document.PlainText(markup[:min(len(markup), start)])
 			if start >= len(markup) || utf8.RuneCountInString(text) > length+length/4 {
 				break
 			}

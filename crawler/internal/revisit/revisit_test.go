@@ -1,4 +1,4 @@
-package politeness
+package revisit
 
 import (
 	"slices"
@@ -13,7 +13,7 @@ func visits(changes func(day int) bool) (days []int) {
 	fetched, since, changed := start, start, false
 	for n := 1; n <= 40; n++ {
 		now := start.Add(time.Duration(n) * (day + time.Second))
-		if changed = changed || changes(n); (Revisit{day, now}).Due(fetched, since) {
+		if changed = changed || changes(n); (Plan{day, now}).Due(fetched, since) {
 			if fetched, days = now.Add(time.Minute), append(days, n); changed {
 				since, changed = fetched, false
 			}
@@ -33,7 +33,7 @@ func TestRevisit(t *testing.T) {
 		t.Errorf("a page that was found changed on day 27 was asked for on days %v", got)
 	}
 	now := time.Now()
-	if r := (Revisit{time.Hour, now}); r.Overdue(now.Add(-6*time.Hour)) || !r.Overdue(now.Add(-8*time.Hour)) || !r.Overdue(now.AddDate(1, 0, 0)) {
+	if r := (Plan{time.Hour, now}); r.Overdue(now.Add(-6*time.Hour)) || !r.Overdue(now.Add(-8*time.Hour)) || !r.Overdue(now.AddDate(1, 0, 0)) {
 		t.Error("a page is overdue after eight runs, or if it was fetched under a wrong clock")
 	}
 }
@@ -42,11 +42,11 @@ func TestALateRunMakesTheSameChoice(t *testing.T) {
 	const day = 24 * time.Hour
 	fetched := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	for same := range time.Duration(20) {
-		for runs := time.Duration(1); runs <= MaxRevisitRuns; runs++ {
+		for runs := time.Duration(1); runs <= MaxRuns; runs++ {
 			now, since := fetched.Add(runs*day), fetched.Add(-same*day)
-			onTime := Revisit{day, now}.Due(fetched, since)
+			onTime := Plan{day, now}.Due(fetched, since)
 			for _, late := range []time.Duration{-time.Hour, -time.Second, time.Second, time.Hour} {
-				if got := (Revisit{day, now.Add(late)}).Due(fetched, since.Add(late)); got != onTime {
+				if got := (Plan{day, now.Add(late)}).Due(fetched, since.Add(late)); got != onTime {
 					t.Errorf("the same for %d days, %d runs later, %v late: due is %v", same, runs, late, got)
 				}
 			}

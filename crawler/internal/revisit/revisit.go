@@ -1,12 +1,13 @@
-package politeness
+// Package revisit decides which pages a run of a scheduled crawl asks for again. It does no I/O.
+package revisit
 
 import "time"
 
-// MaxRevisitRuns is the most runs of a scheduled crawl between two visits to a page.
-const MaxRevisitRuns = 8
+// MaxRuns is the most runs of a scheduled crawl between two visits to a page.
+const MaxRuns = 8
 
-// A Revisit decides which pages a run of a scheduled crawl asks for again.
-type Revisit struct {
+// A Plan is the choice of one run.
+type Plan struct {
 	// Every is the time between runs, and Now the start of this one.
 	Every time.Duration
 	Now   time.Time
@@ -15,22 +16,22 @@ type Revisit struct {
 // Due reports whether to ask for a page that was last fetched at one time, and
 // had then been the same since another. The page waits for half as long as it
 // had stayed the same, so one that changes often is asked for in every run.
-func (r Revisit) Due(fetched, sameSince time.Time) bool {
-	return r.isLastRunBefore(fetched, fetched.Sub(sameSince)/2)
+func (p Plan) Due(fetched, sameSince time.Time) bool {
+	return p.isLastRunBefore(fetched, fetched.Sub(sameSince)/2)
 }
 
 // Overdue is Due for a page that is believed to be the same: it waits as long as any may.
-func (r Revisit) Overdue(fetched time.Time) bool {
-	return r.isLastRunBefore(fetched, MaxRevisitRuns*r.Every)
+func (p Plan) Overdue(fetched time.Time) bool {
+	return p.isLastRunBefore(fetched, MaxRuns*p.Every)
 }
 
-func (r Revisit) isLastRunBefore(fetched time.Time, wait time.Duration) bool {
-	if wait = min(wait, MaxRevisitRuns*r.Every); wait < r.Every*3/2 || fetched.After(r.Now.Add(r.Every)) {
+func (p Plan) isLastRunBefore(fetched time.Time, wait time.Duration) bool {
+	if wait = min(wait, MaxRuns*p.Every); wait < p.Every*3/2 || fetched.After(p.Now.Add(p.Every)) {
 		return true
 	}
 	// A wait is near a whole or a half number of runs. The line is drawn between those,
 	// so that a run that starts a little early or late makes the same choice.
-	return r.Now.Add(r.Every * 3 / 4).After(fetched.Add(wait))
+	return p.Now.Add(p.Every * 3 / 4).After(fetched.Add(wait))
 }
 
 // A LastModRecord counts how the dates in a site's sitemaps have proved lately.
