@@ -73,6 +73,11 @@ func TestMainContent(t *testing.T) {
 			[]string{"## Sums", "if x:\n  y", "![Mud](https://shop.test/fruit/m.jpg)", "| 6 |  | 4 m |", "n.jpg"},
 		},
 		{
+			"inserts of few words",
+			framed("<article><h1>Tides</h1>" + prose("gulls", 3) + `<figure><video src=v.webm></video></figure><p class=math>\[h_t\]</p><aside class=warning>Mind the mud.</aside>` + prose("terns", 3) + "</article>"),
+			[]string{"v.webm", "$$h_t$$", "> Mind the mud."},
+		},
+		{
 			"footnotes",
 			framed("<article><h1>Tides</h1>" + prose("gulls", 6) + `<p>They keep to the mud at all times of the year.<sup><a href=#n1>1</a></sup></p></article><div><ol><li id=n1>Mostly.</ol></div>`),
 			[]string{"[^1]: Mostly."},

@@ -23,6 +23,7 @@ func (p *Page) Choose(scores []float32) []bool {
 	p.keepManual(kept)
 	p.keepWhole(kept)
 	p.fillGaps(kept, scores)
+	p.keepInserts(kept)
 	p.dropComments(kept)
 	p.dropLabels(kept)
 	p.keepFootnotes(kept)
@@ -94,6 +95,42 @@ func (p *Page) fillGaps(kept []bool, scores []float32) {
 		}
 		after, before := kept[i-1], i+1 < len(kept) && kept[i+1]
 		kept[i] = p.tag(i) == atom.Pre && (after || before) || after && before && p.Blocks[i].prose > 0 && scores[i] >= unlikely
+	}
+}
+
+// keepInserts keeps the inserts that have kept text on both sides. They have few words, so they score low.
+func (p *Page) keepInserts(kept []bool) {
+	const (
+		most   = 0.6
+		fewest = 20 // words
+	)
+	words, framed := p.keptWords(kept), p.framed(0)
+	// around[i] is the nearest element around element i that holds other text too.
+	around := make([]int, len(p.elements))
+	for i, e := range p.elements {
+		if e.parent < 0 || e.first == e.end {
+			continue
+		}
+		if around[i] = e.parent; p.elements[e.parent].first == e.first && p.elements[e.parent].end == e.end {
+			around[i] = around[e.parent]
+		}
+		text := &p.elements[around[i]]
+		isAmongText := min(words.sum(text.first, e.first), words.sum(e.end, text.end)) >= fewest && words.within(around[i]) >= most
+		if isAmongText && !framed[e.first] && p.isInsert(i) {
+			p.keepAll(kept, i)
+		}
+	}
+}
+
+// isInsert is true of a player, a formula, a quotation, code, and a table or a list that is only text.
+func (p *Page) isInsert(i int) bool {
+	switch e := &p.elements[i]; e.node.DataAtom {
+	case atom.Blockquote, atom.Pre:
+		return true
+	case atom.Table, atom.Ul, atom.Ol:
+		return e.images+e.controls == 0 && p.within(i).linked*2 <= p.within(i).words
+	default:
+		return dom.HasAttr(e.node, normalize.MathAttr) || dom.HasClass(e.node, normalize.EmbedClass)
 	}
 }
 

@@ -65,6 +65,9 @@ func simplifyUnder(parent *html.Node, indents int) {
 			if isItalicCode(n) {
 				dom.Rename(n, italicCode)
 			}
+			moveClosingMark(n)
+		case atom.Strong, atom.B:
+			moveClosingMark(n)
 		case atom.Blockquote, atom.Ul, atom.Ol:
 			if depth++; depth > mostIndents {
 				dom.Rename(n, atom.Div)
@@ -103,6 +106,19 @@ func isItalicCode(n *html.Node) bool {
 		return sibling.Type == html.TextNode && (unicode.IsSpace(r) || unicode.IsPunct(r))
 	}
 	return apart(n.PrevSibling, utf8.DecodeLastRuneInString) && apart(n.NextSibling, utf8.DecodeRuneInString)
+}
+
+// moveClosingMark takes punctuation out of the end of emphasis that a word
+// follows at once, since Markdown does not close the emphasis in "**Note:**Text".
+func moveClosingMark(n *html.Node) {
+	last, next := n.LastChild, n.NextSibling
+	if last == nil || next == nil || last.Type != html.TextNode || next.Type != html.TextNode {
+		return
+	}
+	if first, _ := utf8.DecodeRuneInString(next.Data); unicode.IsLetter(first) || unicode.IsDigit(first) {
+		words := strings.TrimRightFunc(last.Data, unicode.IsPunct)
+		last.Data, next.Data = words, last.Data[len(words):]+next.Data
+	}
 }
 
 // simplifyCode leaves a code block with its text and its language alone.

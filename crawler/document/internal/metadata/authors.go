@@ -29,10 +29,10 @@ var (
 func (p *page) authors() (fallback []string) {
 	for _, source := range []func() []string{
 		func() []string { return p.meta["citation_author"] },
-		func() []string { return p.data.values("author", "name") },
+		func() []string { return p.data.values("author", thing.name) },
 		func() []string { return p.meta["author"] },
 		func() []string {
-			return []string{p.first("article:author", "parsely-author", "sailthru.author", "dc.creator", "dcterms.creator")}
+			return p.all("article:author", "parsely-author", "sailthru.author", "dc.creator", "dcterms.creator")
 		},
 		p.plainByline,
 		p.markedByline,
@@ -80,12 +80,30 @@ func (p *page) markedByline() []string {
 		const mostTexts = 3
 		for _, text := range texts[:min(len(texts), mostTexts)] {
 			if name, _ := cutLeadIn(dom.Line(text)); looksLikeNames(name) && !isInitials(name) {
-				return []string{name}
+				return append([]string{name}, coauthors(byline)...)
 			}
 		}
 	}
 	return nil
 }
+
+// coauthors returns the names in the elements like a byline that follow it in a list.
+func coauthors(byline *html.Node) (names []string) {
+	for n := byline.NextSibling; n != nil; n = n.NextSibling {
+		switch text := dom.Line(n); {
+		case isJoint(text):
+		case n.DataAtom == byline.DataAtom && dom.Attr(n, "class") == dom.Attr(byline, "class") && dom.Attr(n, "rel") == dom.Attr(byline, "rel") &&
+			n.DataAtom == atom.A && strings.Contains(text, " ") && looksLikeNames(text):
+			names = append(names, text)
+		default:
+			return names
+		}
+	}
+	return names
+}
+
+// isJoint is true of what stands between two names.
+func isJoint(text string) bool { return slices.Contains([]string{"", ",", "and", ", and", "&"}, text) }
 
 // nearHeading returns those of some short elements that are not far above the heading.
 func (p *page) nearHeading(elements []*html.Node) []*html.Node {
@@ -101,11 +119,17 @@ func (p *page) plainByline() []string {
 	for i, line := range lines {
 		name, led := cutLeadIn(line)
 		if led && name == "" && i+1 < len(lines) {
-			name = lines[i+1]
+			i++
+			name = lines[i]
 		}
-		if first, _ := utf8.DecodeRuneInString(name); led && !unicode.IsLower(first) && looksLikeNames(name) {
-			return []string{name}
+		if first, _ := utf8.DecodeRuneInString(name); !led || unicode.IsLower(first) || !looksLikeNames(name) {
+			continue
 		}
+		names := []string{name}
+		for ; i+2 < len(lines) && lines[i+1] != "" && isJoint(lines[i+1]) && looksLikeNames(lines[i+2]); i += 2 {
+			names = append(names, lines[i+2])
+		}
+		return names
 	}
 	return nil
 }

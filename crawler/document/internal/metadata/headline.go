@@ -14,7 +14,7 @@ import (
 )
 
 // separators stand between the parts of a title.
-var separators = []string{" | ", " - ", " – ", " — ", " · ", " • ", " :: ", " » ", " « ", " › ", " / ", " -- ", "｜", " : "}
+var separators = []string{" | ", " - ", " – ", " — ", " · ", " • ", " :: ", " » ", " « ", " › ", " / ", " -- ", "｜", " : ", ": "}
 
 // headline returns the heading that agrees best with the page's titles, or
 // else the best of those titles without the site's name.
@@ -42,9 +42,9 @@ func (p *page) headline() string {
 				agreement = 1
 			}
 		}
-		// Any h1 is better than a title, which is written for search engines. An h2 must repeat one.
+		// Any h1 is better than a title, which is written for search engines. An h2, or a dialog's h1, must repeat one.
 		score := agreement + 0.3
-		if heading.DataAtom == atom.H2 {
+		if heading.DataAtom == atom.H2 || dom.Inside(heading, isDialog) {
 			if score = agreement - 0.25; agreement < 0.8 {
 				continue
 			}
@@ -54,6 +54,11 @@ func (p *page) headline() string {
 		}
 	}
 	return headline
+}
+
+// isDialog is also true of a hidden element, unless it has an id as React's streamed content has.
+func isDialog(n *html.Node) bool {
+	return n.DataAtom == atom.Dialog || dom.HasWord(n, "role", "dialog", "alertdialog") || dom.HasAttr(n, "hidden") && !strings.Contains(dom.Attr(n, "id"), "S:")
 }
 
 // endsTitle is true of the name of a book, in a title such as "Chapter - Book",
@@ -82,7 +87,7 @@ func (p *page) withoutSiteName(title string) string {
 	whole := title
 	for _, separator := range separators {
 		parts := strings.Split(title, separator)
-		if last := len(parts) - 1; last > 0 && p.mentionsSite(parts[last]) {
+		if last := len(parts) - 1; last > 0 && separator != ": " && p.mentionsSite(parts[last]) {
 			title = strings.Join(parts[:last], separator)
 		} else if last > 0 && p.isSiteName(parts[0]) {
 			title = strings.Join(parts[1:], separator)
@@ -100,7 +105,7 @@ func (p *page) siteNames() []string {
 		return p.names
 	}
 	const most = 8
-	names := append([]string{p.first("og:site_name"), p.first("application-name")}, p.data.sites[:min(len(p.data.sites), most)]...)
+	names := append([]string{p.first("og:site_name"), p.first("application-name"), p.logo}, p.data.sites[:min(len(p.data.sites), most)]...)
 	if clean, ok := filters.Clean(p.address); ok {
 		_, host, _ := strings.Cut(filters.Origin(clean), "://")
 		labels := strings.Split(strings.TrimPrefix(host, "www."), ".")

@@ -54,7 +54,7 @@ func (d *linkedData) index(value any) {
 		case len(d.works) == mostWorks:
 		case t.is("Article", "Posting", "Report", "Recipe", "Review", "HowTo", "Question", "Episode"):
 			d.works = slices.Insert(d.works, len(d.works)-d.pages, t)
-		case t.is("Page", "CreativeWork"):
+		case t.is("Page", "CreativeWork", "Product"):
 			d.works = append(d.works, t)
 			d.pages++
 		case t.is("WebSite", "Organization"):
@@ -108,13 +108,13 @@ func (d *linkedData) text(key string) string {
 }
 
 // values returns a property of the first work that has it. For a value that is
-// a thing, it returns that thing's field.
-func (d *linkedData) values(key, field string) (values []string) {
+// a thing, it returns what field gives.
+func (d *linkedData) values(key string, field func(thing) string) (values []string) {
 	for _, work := range d.works {
 		for _, value := range listOf(work[key]) {
 			text, _ := value.(string)
 			if t, ok := value.(map[string]any); ok {
-				text = cmp.Or(thing(t).text(field), d.byID[thing(t).text("@id")].text(field))
+				text = cmp.Or(field(t), field(d.byID[thing(t).text("@id")]))
 			}
 			if text = plain(text); text != "" {
 				values = append(values, text)
@@ -127,4 +127,8 @@ func (d *linkedData) values(key, field string) (values []string) {
 	return values
 }
 
-func (d *linkedData) image() string { return cmp.Or(d.values("image", "url")...) }
+func (t thing) name() string {
+	return cmp.Or(t.text("name"), strings.TrimSpace(t.text("givenName")+" "+t.text("familyName")))
+}
+
+func (t thing) address() string { return cmp.Or(t.text("url"), t.text("contentUrl")) }

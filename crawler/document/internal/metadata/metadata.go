@@ -31,6 +31,7 @@ type Metadata struct {
 type page struct {
 	address  string
 	title    string
+	logo     string              // the text of the first link to the site's home page
 	names    []string            // of the site, once they are known
 	meta     map[string][]string // by name, property or itemprop, in lower case
 	data     linkedData
@@ -51,7 +52,7 @@ func Read(root *html.Node, address string) Metadata {
 	m := Metadata{Headline: p.headline(), JSONLD: p.data.blocks, OpenGraph: p.openGraph()}
 	m.Authors, m.Published = p.authors(), p.published()
 	m.Description = cmp.Or(p.first("description", "og:description", "twitter:description", "dc.description"), p.data.text("description"))
-	image := cmp.Or(p.first("og:image", "og:image:url", "og:image:secure_url", "twitter:image", "twitter:image:src"), p.data.image())
+	image := cmp.Or(p.first("og:image", "og:image:url", "og:image:secure_url", "twitter:image", "twitter:image:src"), cmp.Or(p.data.values("image", thing.address)...))
 	if image != "" {
 		m.Image, _ = normalize.Resolve(normalize.Base(root, address), image)
 	}
@@ -106,6 +107,9 @@ func (p *page) addElement(n *html.Node, aside bool) bool {
 	if n.DataAtom == atom.H1 {
 		p.note(&p.headings, n)
 	}
+	if p.logo == "" && n.DataAtom == atom.A && dom.Attr(n, "href") == "/" {
+		p.logo = dom.Line(n)
+	}
 	// A wrapper of the whole post may have a class such as "has-comments".
 	if aside {
 		return true
@@ -117,7 +121,9 @@ func (p *page) addElement(n *html.Node, aside bool) bool {
 			names += " " + strings.ToLower(a.Val)
 		}
 	}
-	if n.DataAtom == atom.Nav || containsAny(names, asideWords...) && !dom.Holds(n, dom.Is(atom.H1)) {
+	// In an article, a footer or an aside with no heading may hold its byline.
+	isOutside := dom.Is(atom.Aside, atom.Footer)(n) && !dom.Inside(n, dom.Is(atom.Article, atom.Main)) || n.DataAtom == atom.Aside && dom.Holds(n, dom.Is(atom.H2, atom.H3))
+	if n.DataAtom == atom.Nav || (isOutside || containsAny(names, asideWords...)) && !dom.Holds(n, dom.Is(atom.H1)) {
 		p.asides[n] = true
 		return true
 	}
@@ -127,7 +133,7 @@ func (p *page) addElement(n *html.Node, aside bool) bool {
 	if containsAny(names, bylineWords...) && !strings.Contains(names, "authoriz") || p.isProfileLink(n) {
 		p.note(&p.bylines, n)
 	}
-	if n.DataAtom == atom.Time || containsAny(names, dateWords...) {
+	if n.DataAtom == atom.Time || containsAny(names, dateWords...) && !containsAny(names, "candidate", "validate") {
 		p.note(&p.dates, n)
 	}
 	return false
@@ -140,15 +146,17 @@ func (p *page) note(list *[]*html.Node, n *html.Node) {
 	}
 }
 
-// first returns the value of the first of some meta elements that the page has.
-func (p *page) first(names ...string) string {
+// all returns the values of the first of some meta elements that the page has.
+func (p *page) all(names ...string) []string {
 	for _, name := range names {
 		if values := p.meta[name]; len(values) > 0 {
-			return values[0]
+			return values
 		}
 	}
-	return ""
+	return nil
 }
+
+func (p *page) first(names ...string) string { return cmp.Or(p.all(names...)...) }
 
 func (p *page) openGraph() (properties map[string]string) {
 	for name, values := range p.meta {

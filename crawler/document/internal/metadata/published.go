@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 
 	"github.com/tiptoe/tiptoe/crawler/document/internal/dom"
 )
@@ -25,7 +26,7 @@ var dateMetas = []string{
 }
 
 // revisionWords mark a date as that of a later change.
-var revisionWords = []string{"updated", "modified", "edited", "revised", "reviewed", "joined"}
+var revisionWords = []string{"update", "modified", "edited", "revised", "reviewed", "joined"}
 
 // published returns the first date of publication that the page states.
 func (p *page) published() string {
@@ -38,15 +39,20 @@ func (p *page) published() string {
 			return date
 		}
 	}
+	var others []string // the texts of dates that their markup shows to be of something else
 	for _, n := range p.nearHeading(p.dates) {
-		if date, ok := findDate(cmp.Or(dom.Attr(n, "datetime"), dom.Attr(n, "content"), dom.Attr(n, "title")) + " " + spacedText(n)); ok && !isRevision(n) {
+		date, ok := findDate(cmp.Or(dom.Attr(n, "datetime"), dom.Attr(n, "content"), dom.Attr(n, "title")) + " " + spacedText(n))
+		switch {
+		case !ok:
+		case isRevision(n), n.Parent.DataAtom == atom.P && dom.Attr(n.Parent, "class") == "" && isSentence(dom.Line(n.Parent)):
+			others = append(others, dom.Line(n))
+		default:
 			return date
 		}
 	}
 	previous := ""
 	for _, line := range p.linesByHeading() {
-		const longest = 70 // A longer line is a sentence about something else.
-		if date, ok := findDate(line); ok && len(line) <= longest && !containsAny(strings.ToLower(previous+line), revisionWords...) {
+		if date, ok := findDate(line); ok && !isSentence(line) && !slices.Contains(others, line) && !containsAny(strings.ToLower(previous+line), revisionWords...) {
 			return date
 		}
 		previous = line
@@ -54,10 +60,21 @@ func (p *page) published() string {
 	return ""
 }
 
+// isSentence is true of a line that is about something else than the page's own date.
+func isSentence(line string) bool {
+	const longest, mostWords = 70, 4
+	line = strings.ToLower(line)
+	isProse := len(line) > longest || strings.HasSuffix(line, ".") && !strings.HasSuffix(line, ".m.") && len(words(line)) > mostWords
+	return isProse && !containsAny(line[:min(len(line), longest/2)], "published", "posted", "written", "by ")
+}
+
 // isRevision reports whether an element's date is labelled as that of a change, and not also as that of publication.
 func isRevision(n *html.Node) bool {
 	label := dom.Attr(n, "class") + dom.Attr(n, "itemprop") + dom.Text(n)
 	const longestLabel = 30
+	if dom.IsShort(n.Parent, dom.Weight(n)+longestLabel/2) {
+		label += dom.Attr(n.Parent, "class")
+	}
 	if n.PrevSibling != nil && dom.Weight(n.PrevSibling) <= longestLabel {
 		label += dom.Text(n.PrevSibling)
 	}

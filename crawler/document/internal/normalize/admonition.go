@@ -9,10 +9,10 @@ import (
 
 // An admonitionStyle is one generator's markup for a note or a warning in a box.
 type admonitionStyle struct {
-	name       string   // that of its fixture, in testdata/admonitions
-	boxes      []string // classes
-	title      string   // how its class starts
-	needsTitle bool     // the box's class is too common a word to go by
+	name   string   // that of its fixture, in testdata/admonitions
+	boxes  []string // classes
+	title  string   // how its class starts
+	common bool     // the class is so common a word that the box needs a title, or a paragraph beside it
 }
 
 var noteKinds = []string{"note", "tip", "info", "important", "caution", "warning", "danger", "hint", "example", "question", "success", "failure", "bug", "abstract"}
@@ -22,12 +22,13 @@ var admonitionStyles = []admonitionStyle{
 	{name: "sphinx", boxes: []string{"admonition"}, title: "admonition-title"}, // and MkDocs
 	{name: "github", boxes: []string{"markdown-alert"}, title: "markdown-alert-title"},
 	{name: "asciidoctor", boxes: []string{"admonitionblock"}, title: "icon"},
-	{name: "vitepress", boxes: []string{"custom-block"}, title: "custom-block-title", needsTitle: true},
+	{name: "vitepress", boxes: []string{"custom-block"}, title: "custom-block-title", common: true},
 	{name: "starlight", boxes: []string{"starlight-aside"}, title: "starlight-aside__title"},
 	{name: "mdn", boxes: []string{"notecard"}},
-	{name: "quarto", boxes: []string{"callout"}, title: "callout-title", needsTitle: true},
-	{name: "docsy", boxes: []string{"alert"}, title: "alert-heading", needsTitle: true},
-	{name: "docbook", boxes: []string{"note", "tip", "important", "caution", "warning"}, title: "title", needsTitle: true},
+	{name: "quarto", boxes: []string{"callout"}, title: "callout-title", common: true},
+	{name: "docsy", boxes: []string{"alert"}, title: "alert-heading", common: true},
+	{name: "relearn", boxes: []string{"notice", "notices"}, title: "box-label", common: true},
+	{name: "docbook", boxes: []string{"note", "tip", "important", "caution", "warning"}, title: "title", common: true},
 }
 
 // rewriteAdmonition makes a note in a box into a quotation, with its title in bold.
@@ -43,11 +44,16 @@ func rewriteAdmonition(box *html.Node) {
 		if !dom.HasClass(box, style.boxes...) {
 			continue
 		}
-		if title := style.titleOf(box); title != nil || !style.needsTitle {
+		if title := style.titleOf(box); title != nil || !style.common || isAmongProse(box) {
 			quote(box, title)
 			return
 		}
 	}
+}
+
+func isAmongProse(box *html.Node) bool {
+	isProse := func(n *html.Node) bool { return n != nil && dom.Is(atom.P, atom.Pre, atom.Blockquote)(n) }
+	return isProse(sibling(box, before)) || isProse(sibling(box, after))
 }
 
 // titleOf returns a box's title, which comes before any other text in it.

@@ -3,6 +3,7 @@ package normalize
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -29,7 +30,7 @@ var highlighters = []highlighter{
 	{name: "highlightjs", numbers: []string{"hljs-ln-numbers"}},
 	{name: "material", numbers: []string{"linenos"}, extras: []string{"md-annotation", "md-code__nav"}},
 	{name: "prism", numbers: []string{"line-numbers-rows", "linenumber"}, lines: []string{"code-line"}},
-	{name: "pygments", numbers: []string{"linenos", "lineno"}},
+	{name: "pygments", numbers: []string{"linenos", "lineno", "linenodiv"}},
 	{name: "rouge", numbers: []string{"rouge-gutter", "gutter"}},
 	{name: "shiki", numbers: []string{"line-number", "line-numbers", "line-numbers-wrapper"}, lines: []string{"line"}, extras: []string{"twoslash-popup-container"}},
 	{name: "syntaxhighlighter", numbers: []string{"gutter"}},
@@ -54,14 +55,33 @@ func marked(n *html.Node, classes func(highlighter) []string) bool {
 func isLineNumbers(n *html.Node) bool {
 	apart := marked(n, func(h highlighter) []string { return h.numbers }) ||
 		hasStyle(n, "user-select:none") || hasStyle(n, "-webkit-user-select:none") || dom.HasClass(n, "select-none")
+	if !apart && n.DataAtom == atom.Span && len(n.Attr) > 0 {
+		// Pygments and Chroma set a number off by its style alone, when told to use no classes.
+		class := strings.ReplaceAll(strings.ToLower(dom.Attr(n, "class")), "-", "")
+		apart = (strings.Contains(class, "linenum") || strings.Contains(class, "lineno") || hasStyle(n, "padding")) && dom.Weight(n) > 0
+	}
 	// Prism gives "line-numbers" to the block itself, which may be a column of figures.
 	return apart && n.DataAtom != atom.Code && onlyDigits(n) && (n.DataAtom != atom.Pre || !dom.HasClass(n, "line-numbers"))
 }
 
 func onlyDigits(n *html.Node) bool {
 	return !dom.Holds(n, func(t *html.Node) bool {
-		return t.Type == html.TextNode && strings.Trim(t.Data, "0123456789 \t\r\n\u00a0") != ""
+		rest := strings.TrimLeft(t.Data, "0123456789 \t\r\n\u00a0")
+		if rest != strings.TrimLeftFunc(t.Data, unicode.IsSpace) {
+			rest = strings.TrimRight(rest, ".:| ") // One of these may follow a number.
+		}
+		return t.Type == html.TextNode && rest != ""
 	})
+}
+
+// isCodeBlock is true of a code element or a div that shows lines of code with no pre around them.
+func isCodeBlock(n *html.Node) bool {
+	if n.DataAtom == atom.Div {
+		isStyled := hasStyle(n, "white-space:pre") && strings.Contains(dom.Attr(n, "style"), "monospace")
+		return (isStyled || dom.HasClass(n, "mermaid")) && !dom.Holds(n, dom.Is(atom.Svg, atom.Pre))
+	}
+	standsAlone := dom.Is(atom.P, atom.Div)(n.Parent) && isEdge(n, before) && isEdge(n, after)
+	return (standsAlone || hasStyle(n, "white-space:pre")) && strings.Contains(strings.TrimSpace(dom.Text(n)), "\n") && !dom.Holds(n, dom.Is(atom.Pre))
 }
 
 // rewriteCode leaves a block of code as pre and code elements, with its text and its language.
@@ -234,7 +254,14 @@ func namedLanguage(n *html.Node) string {
 			names = append(names, class)
 		}
 	}
+	if n.DataAtom == atom.Figure && len(classes) == 2 && classes[0] == "highlight" {
+		names = append(names, classes[1]) // Hexo
+	}
 	for _, name := range names {
+		// The lines to mark, or a file's name, may follow: js{1,3} or js:app.js.
+		if end := strings.IndexAny(name, "{:,"); end >= 0 {
+			name = name[:end]
+		}
 		name = strings.ToLower(name)
 		if name != "" && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789+#_-") == "" && !slices.Contains(notLanguages, name) {
 			return name

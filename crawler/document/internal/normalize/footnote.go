@@ -34,7 +34,8 @@ func (p *page) noteReference(a *html.Node, id, text string) {
 	if p.ids[id] == nil || label == "" || len(label) > longestNoteLabel {
 		return
 	}
-	if dom.HasWord(a, "role", "doc-noteref", "doc-biblioref") || dom.HasClass(a, noteRefClasses...) || a.Parent.DataAtom == atom.Sup || dom.Holds(a, dom.Is(atom.Sup)) {
+	if text == "["+label+"]" && strings.Trim(label, "0123456789") == "" || dom.HasWord(a, "role", "doc-noteref", "doc-biblioref") ||
+		dom.HasClass(a, noteRefClasses...) || a.Parent.DataAtom == atom.Sup || dom.Holds(a, dom.Is(atom.Sup)) {
 		p.noteRefs = append(p.noteRefs, noteRef{a, p.ids[id], label})
 	}
 }
@@ -75,7 +76,9 @@ func (p *page) markFootnotes(root *html.Node) {
 // noteAround returns the footnote that an id marks, or nil if that is something
 // else, such as a section or a reference that a note leads back to.
 func noteAround(target *html.Node) *html.Node {
-	if dom.Is(atom.A, atom.Span)(target) && target.Parent != nil && dom.HasClass(target.Parent, "footnote") {
+	// Word processors start a note with a link back to its reference.
+	linksBack := strings.Contains(dom.Attr(target, "href"), "#") && dom.HasAttr(target, "name") && isEdge(target, before)
+	if dom.Is(atom.A, atom.Span)(target) && target.Parent != nil && (linksBack || dom.HasClass(target.Parent, "footnote")) {
 		target = target.Parent
 	}
 	const longest = 8192

@@ -21,22 +21,24 @@ func (p *page) isUnseen(n *html.Node) bool {
 	case atom.Html, atom.Body:
 		return false
 	}
-	return isHidden(n) && !isFolded(n) && !p.isWholePage(n)
+	// The text of such an icon is its name, which a font draws as a picture.
+	isIcon := (n.DataAtom == atom.I || n.DataAtom == atom.Span) && (hasClassPrefix(n, "material-icons") || hasClassPrefix(n, "material-symbols"))
+	return isIcon || isHidden(n) && !isFolded(n) && !p.isWholePage(n)
 }
 
-// isFolded is true of prose that a click on its heading would show.
+// isFolded is true of prose that a click on its heading or its tab would show.
 func isFolded(n *html.Node) bool {
 	classes := strings.ToLower(dom.Attr(n, "class"))
 	has := func(word string) bool { return strings.Contains(classes, word) }
-	return slices.ContainsFunc([]string{"accordion", "faq", "answer", "collaps", "toggle"}, has) && !has("nav") && !has("menu") &&
-		dom.Weight(n) > 2*dom.Weight(dom.Outermost(n, dom.Is(atom.A, atom.Label, atom.Button))...) && dom.Holds(n, dom.Is(atom.P, atom.Li))
+	return (isTabPanel(n) || slices.ContainsFunc([]string{"accordion", "faq", "answer", "collaps", "toggle"}, has)) && !has("nav") && !has("menu") &&
+		dom.Weight(n) > 2*dom.Weight(dom.Outermost(n, dom.Is(atom.A, atom.Label, atom.Button))...) && dom.Holds(n, dom.Is(atom.P, atom.Li, atom.Pre))
 }
 
 // rewriteButton keeps what a button holds where that is content: an accordion's
-// heading, or a picture that it enlarges.
+// heading, a picture that it enlarges, or a part of a sentence.
 func rewriteButton(n *html.Node) action {
 	zooms := dom.Holds(n, dom.Is(atom.Img)) && dom.Weight(n) == 0 && dom.Inside(n, dom.Is(atom.Figure, atom.P))
-	if zooms || dom.HasAttr(n, "aria-expanded") || dom.Inside(n, dom.IsHeading) || dom.Holds(n, dom.IsHeading) {
+	if zooms || isInSentence(n) || dom.HasAttr(n, "aria-expanded") || dom.Inside(n, dom.IsHeading) || dom.Holds(n, dom.IsHeading) {
 		dom.Rename(n, atom.Span)
 		return descend
 	}
@@ -97,7 +99,7 @@ func (p *page) rewriteNoscript(n *html.Node) action {
 		dom.Rename(n, atom.Div)
 		return descend
 	}
-	if dom.Weight(n) > 0 || !dom.Holds(n, dom.Is(atom.Img, atom.Iframe)) {
+	if dom.Weight(n) > dom.Weight(dom.Outermost(n, dom.Is(atom.Figcaption))...) || !dom.Holds(n, dom.Is(atom.Img, atom.Iframe)) {
 		return drop
 	}
 	// The element that a script would have filled stands beside it.

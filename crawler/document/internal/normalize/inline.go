@@ -37,12 +37,27 @@ func rewriteReading(rt *html.Node) {
 	}
 }
 
+// enclose makes n a span between two marks, which a style sheet would have drawn.
+func enclose(n *html.Node, opening, closing string) {
+	dom.Rename(n, atom.Span)
+	n.InsertBefore(dom.NewText(opening), n.FirstChild)
+	n.AppendChild(dom.NewText(closing))
+}
+
 // Script returns a sup or sub element as plain text that does not run into its
 // base: 10^3, x^(n+1), a_i. It leaves 1st, H2O, a trade mark and a footnote's
 // [1] as they are usually typed.
 func Script(n *html.Node) string {
-	text := dom.Line(n)
-	first, _ := utf8.DecodeRuneInString(strings.TrimLeft(text, "-−+"))
+	var parts strings.Builder
+	for child := range n.ChildNodes() {
+		if dom.Is(atom.Sup, atom.Sub)(child) {
+			parts.WriteString(Script(child))
+		} else {
+			parts.WriteString(dom.Text(child))
+		}
+	}
+	text := dom.OneLine(parts.String())
+	first, _ := utf8.DecodeRuneInString(strings.TrimLeft(text, "-−+.("))
 	if !unicode.IsLetter(first) && !unicode.IsDigit(first) {
 		return dom.Text(n)
 	}
@@ -52,8 +67,10 @@ func Script(n *html.Node) string {
 	}
 	sign := "^"
 	switch {
-	case base == '⁄', n.NextSibling != nil && strings.HasPrefix(n.NextSibling.Data, "⁄"):
-		return text // It is part of a fraction.
+	case isNumerator(n) && unicode.IsDigit(base):
+		return " " + text
+	case isNumerator(n), base == '⁄':
+		return text
 	case n.DataAtom == atom.Sub && (base == '/' || unicode.IsDigit(first) && !unicode.IsDigit(base)):
 		return text
 	case n.DataAtom == atom.Sub:
@@ -61,8 +78,13 @@ func Script(n *html.Node) string {
 	case slices.Contains([]string{"st", "nd", "rd", "th", "er", "re", "ème", "tm"}, strings.ToLower(text)):
 		return text
 	}
-	if strings.ContainsAny(text[1:], " +-−/") {
+	if strings.ContainsAny(text[1:], " +-−/^") && (text[0] != '(' || strings.IndexByte(text, ')') < len(text)-1) {
 		text = "(" + text + ")"
 	}
 	return sign + text
+}
+
+func isNumerator(n *html.Node) bool {
+	slash := n.NextSibling
+	return slash != nil && (strings.HasPrefix(slash.Data, "⁄") || slash.Data == "/" && slash.NextSibling != nil && slash.NextSibling.DataAtom == atom.Sub)
 }

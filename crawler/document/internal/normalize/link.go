@@ -14,7 +14,7 @@ import (
 // controlClasses mark what operates a page, and is no part of what it says.
 var controlClasses = []string{
 	"skip-link", "skip-to-content", "md-skip", "mw-jump-link",
-	"mw-editsection",       // MediaWiki
+	"mw-editsection", "editsection", // MediaWiki
 	"md-content__button",   // Material for MkDocs
 	"theme-edit-this-page", // Docusaurus
 	"edit-link",            // VitePress, WordPress
@@ -25,8 +25,11 @@ var controlClasses = []string{
 // editLabels are the texts of links to a page's source, in lower case.
 var editLabels = []string{
 	"edit this page", "edit page", "edit on github", "edit on gitlab", "edit this page on github", "edit this page on gitlab",
-	"improve this page", "suggest an edit", "suggest edits", "view page source",
+	"improve this page", "suggest an edit", "suggest edits", "view page source", "edit source", "edit this file", "edit this article", "edit in github",
 }
+
+// skipLabels start the texts of links that lead past the menus, in lower case.
+var skipLabels = []string{"skip to ", "skip nav", "jump to content", "jump to main", "jump to navigation"}
 
 // permalinkClasses mark the link to a heading that generators put beside it.
 var permalinkClasses = []string{"headerlink", "header-anchor", "hash-link", "anchorjs-link", "anchor-link", "heading-anchor", "permalink", "anchor"}
@@ -47,19 +50,25 @@ func (p *page) rewriteLink(a *html.Node) action {
 	if dom.Weight(a) <= longestLabel {
 		label = strings.ToLower(visibleLine(a))
 	}
-	if slices.Contains(editLabels, label) && dom.IsShort(a.Parent, 2*longestLabel) {
+	if slices.Contains(editLabels, strings.TrimFunc(label, isSign)) && dom.IsShort(a.Parent, 2*longestLabel) {
 		return drop
 	}
+	address, resolves := Resolve(p.base, href)
+	document, target, hasTarget := strings.Cut(href, "#")
 	// A route, such as "#/guide", is another page.
-	if target, inPage := strings.CutPrefix(href, "#"); inPage && !strings.HasPrefix(target, "/") && !strings.HasPrefix(target, "!") {
-		if strings.HasPrefix(label, "skip to ") && !dom.Inside(a, dom.Is(atom.P)) || isPermalink(a, label) {
+	inPage := hasTarget && (document == "" || resolves && address == p.address+"#"+target) && !strings.HasPrefix(target, "/") && !strings.HasPrefix(target, "!")
+	if inPage {
+		skips := slices.ContainsFunc(skipLabels, func(start string) bool { return strings.HasPrefix(label, start) })
+		if skips && !isInSentence(a) || isPermalink(a, label) {
 			return drop
 		}
 		p.noteReference(a, target, label)
 	}
-	if heading := dom.Closest(a, dom.IsHeading); heading != nil && strings.Contains(href, "#") {
+	if heading := dom.Closest(a, dom.IsHeading); heading != nil && hasTarget {
+		// Whatever follows a heading's text and leads to that heading is its permalink.
+		toItself := inPage && p.ids[target] == heading && a.PrevSibling != nil && dom.Weight(a.PrevSibling) > 0 && isEdge(a, after)
 		switch {
-		case isPermalink(a, label):
+		case isPermalink(a, label), toItself, inPage && label != "" && strings.TrimFunc(label, isSign) == "" && !dom.IsShort(heading, len(label)):
 			return drop
 		case (href[0] == '#' || dom.HasClass(a, permalinkClasses...)) && dom.IsShort(heading, 3*dom.Weight(a)):
 			dom.Rename(a, atom.Span) // The heading links to itself.
@@ -67,7 +76,7 @@ func (p *page) rewriteLink(a *html.Node) action {
 			return descend
 		}
 	}
-	if address, ok := Resolve(p.base, href); ok {
+	if resolves {
 		dom.SetAttr(a, "href", address)
 	}
 	return descend
@@ -75,7 +84,7 @@ func (p *page) rewriteLink(a *html.Node) action {
 
 func isPermalink(a *html.Node, label string) bool {
 	if slices.Contains([]string{"¶", "#", "§", "🔗", "⚓", "⚓\ufe0e", "\u200b"}, label) {
-		return !dom.Inside(a, dom.Is(atom.Code))
+		return !dom.Inside(a, dom.Is(atom.Code)) && !isInSentence(a)
 	}
 	if !dom.HasClass(a, permalinkClasses...) {
 		return false
@@ -83,6 +92,7 @@ func isPermalink(a *html.Node, label string) bool {
 	if label == "" {
 		return dom.Weight(a) == 0
 	}
-	return strings.HasPrefix(label, "permalink") || label == "link" && a.PrevSibling != nil ||
-		!strings.ContainsFunc(label, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+	return strings.HasPrefix(label, "permalink") || label == "link" && a.PrevSibling != nil || strings.TrimFunc(label, isSign) == ""
 }
+
+func isSign(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }

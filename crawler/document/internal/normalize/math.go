@@ -43,7 +43,9 @@ func rewriteMath(n *html.Node) action {
 	case n.DataAtom == atom.Img && dom.HasClass(n, pictureClasses...) && dom.Attr(n, "alt") != "":
 		tex, display, _ := undelimited(dom.Attr(n, "alt"))
 		return setFormula(n, tex, display)
-	case n.DataAtom != atom.Span && n.DataAtom != atom.Div && n.Data != "mjx-container":
+	case n.Data == "math-renderer": // GitHub
+		return rewriteSource(n)
+	case n.DataAtom != atom.Span && n.DataAtom != atom.Div && n.DataAtom != atom.P && n.Data != "mjx-container":
 	case n.Data == "mjx-container", dom.HasClass(n, typesetClasses...):
 		return rewriteTypeset(n)
 	case dom.HasClass(n, sourceClasses...):
@@ -67,6 +69,9 @@ func rewriteTypeset(n *html.Node) action {
 	}
 	if source := dom.First(n, func(n *html.Node) bool { return dom.HasAttr(n, "data-latex") }); source != nil {
 		return setFormula(n, dom.Attr(source, "data-latex"), dom.Attr(n, "display") == "true")
+	}
+	if spoken := dom.Attr(n, "aria-label"); spoken != "" && dom.Weight(n) == 0 {
+		dom.SetChildren(n, dom.NewText(spoken))
 	}
 	for _, drawing := range dom.Children(n) {
 		unhide(drawing) // It is all there is.
@@ -185,23 +190,46 @@ func (p *page) splitFormulas(text *html.Node) *html.Node {
 	}
 	const longestFormula = 4096
 	for at := 0; at < len(text.Data); at++ {
-		i := slices.IndexFunc(p.delimiters, func(d delimiter) bool { return strings.HasPrefix(text.Data[at:], d.open) })
-		if i < 0 {
+		d, ok := p.delimiterAt(text.Data[at:])
+		if !ok {
 			if text.Data[at] == '\\' {
 				at++ // What follows is escaped.
 			}
 			continue
 		}
-		d := p.delimiters[i]
 		rest := text.Data[at+len(d.open):]
 		tex, _, closed := strings.Cut(rest[:min(len(rest), longestFormula)], d.close)
+		if !closed {
+			continue
+		}
+		rest = rest[len(tex)+len(d.close):]
+		if strings.HasPrefix(d.open, `\begin`) {
+			tex = d.open + tex + d.close
+		}
+		// By Pandoc's rule, neither "$5 and $10" nor "$5-$10" holds a formula.
+		isMoney := d == dollars && (tex != strings.TrimSpace(tex) || rest != "" && rest[0] >= '0' && rest[0] <= '9')
 		formula := dom.NewElement(atom.Span)
-		if !closed || d == dollars && tex != strings.TrimSpace(tex) || setFormula(formula, tex, d.display) == drop {
+		if isMoney || setFormula(formula, tex, d.display) == drop {
 			continue
 		}
 		text.Parent.InsertBefore(dom.NewText(text.Data[:at]), text)
 		text.Parent.InsertBefore(formula, text)
-		text.Data, at = rest[len(tex)+len(d.close):], -1
+		text.Data, at = rest, -1
 	}
 	return text
+}
+
+// delimiterAt returns the pair that opens at the start of text. An environment, such as \begin{align}, is one.
+func (p *page) delimiterAt(text string) (delimiter, bool) {
+	const longestName = 16
+	if rest, ok := strings.CutPrefix(text, `\begin{`); ok {
+		name, _, ok := strings.Cut(rest[:min(len(rest), longestName)], "}")
+		return delimiter{`\begin{` + name + "}", `\end{` + name + "}", true}, ok
+	}
+	for _, d := range p.delimiters {
+		if strings.HasPrefix(text, d.open) {
+			return d, true
+		}
+	}
+	return delimiter{}, false
 }

@@ -15,7 +15,7 @@ import (
 
 // Scripts that load pictures late keep the address in one of these attributes.
 var (
-	lazyAttrs    = []string{"data-src", "data-lazy-src", "data-original", "data-lazy", "data-orig-src", "data-actualsrc", "nitro-lazy-src"}
+	lazyAttrs    = []string{"data-src", "data-lazy-src", "data-original", "data-lazy", "data-orig-src", "data-original-src", "data-actualsrc", "data-echo", "data-lazyload", "nitro-lazy-src"}
 	lazySetAttrs = []string{"data-srcset", "data-lazy-srcset"}
 )
 
@@ -39,8 +39,12 @@ func (p *page) rewritePicture(img *html.Node) action {
 		return keep
 	}
 	source := p.source(img)
-	if next := sibling(img, after); source == "" && next != nil && next.DataAtom == atom.Noscript {
-		return drop // It only holds the place of the picture in there.
+	if next := sibling(img, after); next != nil && next.DataAtom == atom.Noscript {
+		twin := dom.First(next, dom.Is(atom.Img))
+		isLazy := twin != nil && lazySource(img) == "" && (strings.Contains(dom.Attr(img, "class"), "lazy") || alt != "" && alt == dom.Attr(twin, "alt"))
+		if source == "" || isLazy && !isTiny(twin) && p.source(twin) != "" && dom.Weight(next) == 0 {
+			return drop // It only holds the place of the picture in there.
+		}
 	}
 	if source != "" {
 		dom.SetAttr(img, "src", source)
@@ -66,7 +70,7 @@ func (p *page) source(n *html.Node) string {
 		sources = n.Parent
 	}
 	if s := dom.First(sources, dom.Is(atom.Source)); s != nil {
-		references = append(references, lazySource(s), dom.Attr(s, "src"), largest(dom.Attr(s, "srcset")))
+		references = append(slices.Insert(references, 1, lazySource(s)), dom.Attr(s, "src"), largest(dom.Attr(s, "srcset")))
 	}
 	for _, reference := range references {
 		if strings.TrimSpace(reference) == "" {
@@ -137,7 +141,7 @@ func (p *page) rewriteEmbed(n *html.Node) action {
 	}
 	dom.SetChildren(n, dom.NewText(cmp.Or(dom.OneLine(dom.Attr(n, "title")), dom.OneLine(dom.Attr(n, "aria-label")), kind)))
 	dom.Rename(n, atom.A)
-	n.Attr = []html.Attribute{{Key: "href", Val: address}, {Key: "class", Val: "embedded"}}
+	n.Attr = []html.Attribute{{Key: "href", Val: address}, {Key: "class", Val: EmbedClass}}
 	n.Parent.InsertBefore(dom.NewText(" "), n)
 	n.Parent.InsertBefore(dom.NewText(" "), n.NextSibling)
 	return keep

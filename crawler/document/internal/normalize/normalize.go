@@ -24,10 +24,13 @@ const (
 	NoteRefAttr = "data-note-ref"
 	// NoteLabelClass marks the label that is shown at the start of a footnote.
 	NoteLabelClass = "note-label"
+	// EmbedClass marks the link that stands for a player or a frame.
+	EmbedClass = "embedded"
 )
 
 // A page is a tree that is being rewritten.
 type page struct {
+	address    string        // clean, or empty
 	base       *filters.Base // nil if the page has no sound address
 	ids        map[string]*html.Node
 	weight     int // of all its text, seen or not
@@ -42,13 +45,19 @@ type page struct {
 // so do buttons and fields, emptied, since they tell a form from prose.
 func Tree(root *html.Node, address string) {
 	p := &page{ids: map[string]*html.Node{}, base: Base(root, address)}
+	p.address, _ = Resolve(nil, address)
+	p.address, _, _ = strings.Cut(p.address, "#")
 	var segments, expanders []*html.Node
 	for n := range root.Descendants() {
 		if n.Type != html.ElementNode {
 			continue
 		}
 		dom.RemoveAttr(n, MathAttr, NoteAttr, NoteRefAttr)
-		if id := dom.Attr(n, "id"); id != "" && p.ids[id] == nil {
+		id := dom.Attr(n, "id")
+		if id == "" && n.DataAtom == atom.A {
+			id = dom.Attr(n, "name")
+		}
+		if id != "" && p.ids[id] == nil {
 			p.ids[id] = n
 			if isSegmentID(id) {
 				segments = append(segments, n)
@@ -160,11 +169,22 @@ func (p *page) rewrite(n *html.Node) action {
 		return rewriteButton(n)
 	case atom.Select, atom.Textarea:
 		dom.SetChildren(n)
-	case atom.Div:
-		if dom.HasClass(n, "mermaid") && !dom.Holds(n, dom.Is(atom.Svg, atom.Pre)) {
+	case atom.Div, atom.Code:
+		if isCodeBlock(n) {
 			return rewriteCode(n)
 		}
+	case atom.Q:
+		enclose(n, "“", "”")
+	case atom.Span:
+		if dom.HasClass(n, "sidenote", "marginnote") {
+			enclose(n, " (", ")")
+		}
 	case 0:
+		if n.Data == "amp-img" && !dom.Holds(n, dom.Is(atom.Img)) {
+			dom.Rename(n, atom.Img)
+			dom.SetChildren(n)
+			return p.rewritePicture(n)
+		}
 		if dom.HasAttr(n, "videoid") {
 			return p.rewriteEmbed(n)
 		}
@@ -205,6 +225,20 @@ func sibling(n *html.Node, step func(*html.Node) *html.Node) *html.Node {
 		}
 	}
 	return n
+}
+
+// isEdge reports whether only white space lies beyond n, in the direction that step goes.
+func isEdge(n *html.Node, step func(*html.Node) *html.Node) bool {
+	for n = step(n); n != nil && n.Type != html.ElementNode && dom.Weight(n) == 0; {
+		n = step(n)
+	}
+	return n == nil
+}
+
+// isInSentence reports whether text stands right before and right after n.
+func isInSentence(n *html.Node) bool {
+	isText := func(n *html.Node) bool { return n != nil && n.Type == html.TextNode && dom.Weight(n) > 0 }
+	return isText(n.PrevSibling) && isText(n.NextSibling)
 }
 
 func before(n *html.Node) *html.Node { return n.PrevSibling }

@@ -82,17 +82,21 @@ func TestAHiddenWrapperAroundThePageIsShown(t *testing.T) {
 
 func TestScript(t *testing.T) {
 	for markup, want := range map[string]string{
-		"10<sup>3</sup>":   "^3",
-		"10<sup>-3</sup>":  "^-3",
-		"10<sup>−3</sup>":  "^−3",
-		"x<sup>n+1</sup>":  "^(n+1)",
-		"a<sub>i</sub>":    "_i",
-		"101<sub>2</sub>":  "_2",
-		"H<sub>2</sub>O":   "2",
-		"1<sup>st</sup>":   "st",
-		"Pear<sup>®</sup>": "®",
-		"so<sup>[1]</sup>": "[1]",
-		"<sup>1</sup>⁄2":   "1",
+		"10<sup>3</sup>":             "^3",
+		"10<sup>-3</sup>":            "^-3",
+		"10<sup>−3</sup>":            "^−3",
+		"x<sup>n+1</sup>":            "^(n+1)",
+		"10<sup>.5</sup>":            "^.5",
+		"2<sup>(n+1)</sup>":          "^(n+1)",
+		"2<sup>2<sup>n</sup></sup>":  "^(2^n)",
+		"1<sup>1</sup>/<sub>2</sub>": " 1",
+		"a<sub>i</sub>":              "_i",
+		"101<sub>2</sub>":            "_2",
+		"H<sub>2</sub>O":             "2",
+		"1<sup>st</sup>":             "st",
+		"Pear<sup>®</sup>":           "®",
+		"so<sup>[1]</sup>":           "[1]",
+		"<sup>1</sup>⁄2":             "1",
 	} {
 		if got := normalize.Script(dom.First(normalized(t, markup), dom.Is(atom.Sup, atom.Sub))); got != want {
 			t.Errorf("%s: got %q, want %q", markup, got, want)

@@ -1,6 +1,8 @@
 package normalize
 
 import (
+	"cmp"
+
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
@@ -27,7 +29,7 @@ var tabStyles = []tabStyle{
 
 // rewriteTabs shows every panel of a set of tabs, each under its label.
 func (p *page) rewriteTabs(n *html.Node) {
-	if isTabList(n) {
+	if isTabList(n) || mayBeTabList(n) {
 		p.rewriteTabList(n)
 		return
 	}
@@ -59,13 +61,28 @@ func isTabList(n *html.Node) bool {
 	return dom.HasWord(n, "role", "tablist") || dom.HasClass(n, "nav-tabs")
 }
 
+// mayBeTabList is true of a few links or buttons under a name that tabs often have.
+func mayBeTabList(n *html.Node) bool {
+	const longest = 200
+	return dom.HasClass(n, "nav-pills", "tab", "tabs", "tab-buttons", "tab-list", "tab-nav", "tabs-nav", "ui-tabs-nav") && dom.IsShort(n, longest) && !dom.Holds(n, isTabPanel)
+}
+
+func isTabPanel(n *html.Node) bool {
+	return dom.HasWord(n, "role", "tabpanel") || dom.HasClass(n, "tab-pane", "tab-panel", "tabs-panel", "ui-tabs-panel", "tabcontent") ||
+		dom.HasClass(n, "tab-content") && !dom.Holds(n, isTabPanel)
+}
+
 // rewriteTabList handles a list of tabs whose panels follow it. A tab names its
 // panel, or else they are in the same order.
 func (p *page) rewriteTabList(list *html.Node) {
 	tabs := dom.Outermost(list, func(n *html.Node) bool { return dom.HasWord(n, "role", "tab") || dom.Is(atom.A, atom.Button)(n) })
 	inOrder := panelsAfter(list, len(tabs))
+	labelled := map[*html.Node]*html.Node{}
+	for _, panel := range inOrder {
+		labelled[p.ids[dom.Attr(panel, "aria-labelledby")]] = panel
+	}
 	for i, tab := range tabs {
-		panel := p.ids[dom.Attr(tab, "aria-controls")]
+		panel := cmp.Or(p.ids[dom.Attr(tab, "aria-controls")], labelled[tab])
 		if href := dom.Attr(tab, "href"); panel == nil && len(href) > 1 && href[0] == '#' {
 			panel = p.ids[href[1:]]
 		}
@@ -73,7 +90,7 @@ func (p *page) rewriteTabList(list *html.Node) {
 			panel = inOrder[i]
 		}
 		// An accordion may call itself a list of tabs. Its labels are in place.
-		if panel != nil && panel != list && !dom.Inside(panel, func(n *html.Node) bool { return n == list }) &&
+		if panel != nil && panel != list && (isTabList(list) || isTabPanel(panel)) && !dom.Inside(panel, func(n *html.Node) bool { return n == list }) &&
 			!dom.Inside(list, func(n *html.Node) bool { return n == panel }) {
 			labelPanel(panel, tab)
 		}
@@ -83,15 +100,12 @@ func (p *page) rewriteTabList(list *html.Node) {
 // panelsAfter returns the panels that closely follow a list of some tabs, or the wrappers around it.
 func panelsAfter(list *html.Node, tabs int) (panels []*html.Node) {
 	const mostWrappers, mostBetween = 3, 3
-	isPanel := func(n *html.Node) bool {
-		return dom.HasWord(n, "role", "tabpanel") || dom.HasClass(n, "tab-pane")
-	}
 	for wrapper, up := list, 0; wrapper != nil && up <= mostWrappers && len(panels) == 0; wrapper, up = wrapper.Parent, up+1 {
 		for n, seen := sibling(wrapper, after), 0; n != nil && seen < tabs+mostBetween && len(panels) < tabs; n, seen = sibling(n, after), seen+1 {
-			if isPanel(n) {
+			if isTabPanel(n) {
 				panels = append(panels, n)
 			} else {
-				panels = append(panels, dom.Outermost(n, isPanel)...)
+				panels = append(panels, dom.Outermost(n, isTabPanel)...)
 			}
 		}
 	}
