@@ -17,6 +17,7 @@ import (
 	"github.com/tiptoe/tiptoe/internal/console"
 	"github.com/tiptoe/tiptoe/internal/report"
 	"github.com/tiptoe/tiptoe/internal/service"
+	"github.com/tiptoe/tiptoe/storage"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -48,6 +49,9 @@ func (a *app) checkCommand() *cobra.Command {
 		}
 		if err := checkSelection(selection); err != nil {
 			return err
+		}
+		if config.Render.Mode != storage.RenderNever && isFile(args[0]) {
+			return usagef("a saved file cannot be rendered, since its scripts are on its site: give the page's URL")
 		}
 		var result crawler.CheckReport
 		err = withCrawler(nil, config, func(c *crawler.Crawler) (err error) {

@@ -21,6 +21,9 @@ const (
 // mountIDs are the ids of the elements that frameworks fill.
 var mountIDs = []string{"root", "app", "__next", "__nuxt", "___gatsby", "q-app", "svelte", "react-root", "app-root", "swagger-ui", "redoc", "content", "main"}
 
+// waitWords are in the short texts that stand in until the scripts have run.
+var waitWords = []string{"loading…", "loading...", "please wait", "enable javascript", "requires javascript"}
+
 // NeedsScripts reports whether a page is a shell that its scripts are to fill.
 // It has a script, and either next to nothing else, or little text around an
 // empty place for the content. p is the page as parsed from text.
@@ -29,44 +32,89 @@ func NeedsScripts(p *Page, text []byte) bool {
 		return false
 	}
 	s := readShell(text)
-	return s.scripts && (s.emptyMount || s.text < emptyText && !s.content)
+	// Where there is only a header and a footer, any empty element with a name is the place.
+	return s.scripts && (s.emptyMount || s.all.isEmpty() && s.all.pictures == 0 || s.emptyNamed && s.body.isEmpty() && s.body.pictures == 0)
 }
 
 // A shell is what tells whether a page needs its scripts.
 type shell struct {
-	scripts    bool
-	text       int  // bytes, outside the title and noscript
-	content    bool // it has a link, a picture or a form
-	emptyMount bool
+	scripts, emptyMount, emptyNamed bool
+	// body is what lies outside the header, the footer and the menus.
+	all, body amount
+}
+
+// An amount measures the content of a part of a page.
+type amount struct {
+	text     int // bytes, outside the title and noscript
+	elements int // links, forms, players and headlines
+	pictures int // which may be spinners
+}
+
+func (a amount) isEmpty() bool { return a.text < emptyText && a.elements == 0 }
+
+func (a amount) plus(b amount) amount {
+	return amount{a.text + b.text, a.elements + b.elements, a.pictures + b.pictures}
+}
+
+// An openElement is one whose end tag is yet to come.
+type openElement struct {
+	name                      string
+	isMount, isNamed, inFrame bool
+	inside                    amount
 }
 
 func readShell(text []byte) (s shell) {
-	var mount string // the name of the open element that may be a mount
-	var depth, textBefore int
+	const deepest = 64
+	open := []openElement{{}}
 	for z := html.NewTokenizer(bytes.NewReader(text)); z.Next() != html.ErrorToken; {
+		var found amount
+		inner := &open[len(open)-1]
 		switch t := z.Token(); {
 		case t.Type == html.TextToken:
-			s.text += len(strings.TrimSpace(t.Data))
-		case t.Type == html.EndTagToken && t.Data == mount:
-			if depth--; depth == 0 {
-				s.emptyMount, mount = s.emptyMount || s.text-textBefore < emptyText, ""
+			if line := strings.TrimSpace(t.Data); !isWaitText(line) {
+				found.text = len(line)
 			}
+			if inner.name == "h1" && found.text > 0 {
+				found.elements = 1
+			}
+		case t.Type == html.EndTagToken && t.Data == inner.name && len(open) > 1:
+			s.emptyMount = s.emptyMount || inner.isMount && inner.inside.isEmpty()
+			s.emptyNamed = s.emptyNamed || inner.isNamed && !inner.inFrame && inner.inside == amount{}
+			open = open[:len(open)-1]
+			outer := &open[len(open)-1]
+			outer.inside = outer.inside.plus(inner.inside)
 		case t.Type != html.StartTagToken && t.Type != html.SelfClosingTagToken:
 		case slices.Contains([]atom.Atom{atom.Script, atom.Style, atom.Title, atom.Noscript}, t.DataAtom):
 			kind := strings.ToLower(attributeOf(t, "type"))
 			s.scripts = s.scripts || t.DataAtom == atom.Script && (kind == "" || kind == "module" || strings.HasSuffix(kind, "script"))
 			z.Next() // This is its text, or its end.
-		case slices.Contains([]atom.Atom{atom.A, atom.Img, atom.Form, atom.Video, atom.Iframe, atom.H1}, t.DataAtom):
-			if s.content = true; t.DataAtom != atom.Img { // A picture may be a spinner.
-				mount = ""
+		case t.DataAtom == atom.Img:
+			found.pictures = 1
+		case slices.Contains([]atom.Atom{atom.A, atom.Form, atom.Video, atom.Iframe}, t.DataAtom):
+			if !strings.HasPrefix(attributeOf(t, "href"), "#") {
+				found.elements = 1
 			}
-		case t.Data == mount:
-			depth++
-		case mount == "" && (t.DataAtom == atom.Main || t.Data == "app-root" || slices.Contains(mountIDs, attributeOf(t, "id"))):
-			mount, depth, textBefore = t.Data, 1, s.text
+		case len(open) < deepest:
+			id, isCustom := attributeOf(t, "id"), strings.Contains(t.Data, "-")
+			isMount := t.DataAtom == atom.Main || t.Data == "app-root" || slices.Contains(mountIDs, id)
+			isFrame := slices.Contains([]atom.Atom{atom.Header, atom.Footer, atom.Nav}, t.DataAtom)
+			// Other elements may have no end tag.
+			if isMount || isFrame || isCustom || t.DataAtom == atom.Div || t.DataAtom == atom.H1 {
+				open = append(open, openElement{name: t.Data, isMount: isMount, isNamed: id != "" || isCustom, inFrame: isFrame || inner.inFrame})
+			}
+		}
+		s.all, inner.inside = s.all.plus(found), inner.inside.plus(found)
+		if !inner.inFrame {
+			s.body = s.body.plus(found)
 		}
 	}
 	return s
+}
+
+func isWaitText(text string) bool {
+	const longest = 120
+	text = strings.ToLower(text)
+	return len(text) <= longest && slices.ContainsFunc(waitWords, func(word string) bool { return strings.Contains(text, word) })
 }
 
 func attributeOf(t html.Token, key string) string {

@@ -9,9 +9,16 @@ import (
 func TestNeedsScripts(t *testing.T) {
 	const script, sentence = "<script src=/app.js></script>", "<p>Pear trees are pruned in late winter, while the buds are shut.</p>"
 	for markup, want := range map[string]bool{
-		script + "<title>A long title, which is not the text of the page</title><div id=root></div>":       true,
-		script + "<noscript>" + sentence + "</noscript><my-app></my-app>":                                  true,
-		script + "<nav><a href=/>Home</a></nav><main><div><img src=s.gif>Loading…</div></main>" + sentence: true,
+		script + "<title>A long title, which is not the text of the page</title><div id=root></div>":         true,
+		script + "<noscript>" + sentence + "</noscript><my-app></my-app>":                                    true,
+		script + "<nav><a href=/>Home</a></nav><main><div><img src=s.gif>Loading…</div></main>" + sentence:   true,
+		script + "<header><a href=/>Home</a></header><div id=shop></div><footer>" + sentence + "</footer>":   true,
+		script + "<a href=#m>Skip</a><my-app></my-app>":                                                      true,
+		script + "<div id=root><h1>Loading…</h1><p>Please wait while we fetch all that you asked for.</div>": true,
+		script + "<main>" + sentence + "<div id=root></div></main>":                                          true,
+		script + "<nav><a href=/a>Pears</a></nav>":                                                           false,
+		script + "<main><h1>Loading docks</h1></main>":                                                       false,
+		script + "<header><h1>Pears</h1></header><img src=p.jpg><div id=comments></div>":                     false,
 		"<div id=root></div>": false,
 		`<script type="application/ld+json">{}</script><div id=root></div>`: false,
 		script + "<div id=root><div></div>" + sentence + "</div>":           false,

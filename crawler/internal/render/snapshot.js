@@ -16,6 +16,7 @@
       for (const child of n.assignedNodes({ flatten: true })) copy(child, parent);
     } else if (n instanceof Element && !isLeftOut(n)) {
       const twin = parent.appendChild(inert.importNode(n, false));
+      if (n instanceof HTMLInputElement) twin.toggleAttribute("checked", n.checked);
       for (const child of (n.shadowRoot ?? n).childNodes) copy(child, twin);
     }
   };
