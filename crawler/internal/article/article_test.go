@@ -56,6 +56,13 @@ func TestFurtherPages(t *testing.T) {
 		{"/?p=7", "/?p=7&page=2", "<a href=%s>2</a>", true},
 		{"/story/", "/story/2/", "<a href=%s>Page 2</a>", true},
 		{"/story.html", "/story_2.html", "<a href=%s>2</a>", true},
+		{"/story.html", "/story_2.html", "<a href=%s>下一页</a>", true},
+		{"/story", "/story/2/", "<a href=%s>Weiter</a>", true},
+		{"/story", "/story?p=2", "<a href=%s>Continue to page 2</a>", true},
+		{"/story/1", "/story/2", "<a href=%s>Next page</a>", true},
+		{"/story/page/1", "/story/page/2", "<link rel=next href=%s>", true},
+		{"/posts/41", "/posts/42", "<a href=%s>Next page</a>", false},
+		{"/guide/soil", "/guide/sun", "<a href=%s>Next page</a>", false},
 		{"/story/", "/story-2/", "<a rel=next href=%s>A later post</a>", false},
 		{"/posts/1", "/posts/2", "<a rel=next href=%s>2</a>", false},
 		{"/posts/1", "/posts/12", "<a rel=next href=%s>2</a>", false},
@@ -93,10 +100,11 @@ func TestWherePagesEnd(t *testing.T) {
 func TestReadMore(t *testing.T) {
 	const more = "<a href=/whole>Continue reading →</a>"
 	for name, c := range map[string]struct{ after, whole, want string }{
-		"the same opening":  {more, story("Other", "apples", 1, "") + story("Other", "pears", 4, ""), "apples pears"},
-		"the same headline": {more, story("Pruning", "pears", 4, ""), "pears"},
-		"another article":   {more, story("Grafting", "pears", 4, ""), "apples"},
-		"a list of others":  {more + "<a href=/x>Read more</a>", story("Pruning", "pears", 4, ""), "apples"},
+		"the same opening":     {more, story("Other", "apples", 1, "") + story("Other", "pears", 4, ""), "apples pears"},
+		"the same headline":    {more, story("Pruning", "pears", 4, ""), "pears"},
+		"another article":      {more, story("Grafting", "pears", 4, ""), "apples"},
+		"beside related posts": {"<a href=/whole>Click here to read more</a><div class=related-posts><a href=/x>Read more</a></div>", story("Pruning", "pears", 4, ""), "pears"},
+		"a list of others":     {more + "<a href=/x>Read more</a>", story("Pruning", "pears", 4, ""), "apples"},
 	} {
 		a, _ := read(t, "/s", map[string]string{"/s": story("Pruning", "apples", 1, c.after), "/whole": c.whole}, document.Selection{})
 		if fruits(a) != c.want {
