@@ -20,9 +20,10 @@ func (a *app) addCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "add URL...",
 		Short: "Subscribe to feeds, or to the best feed of sites",
-		Long: `Subscribe to a feed, or to a site's best feed, and store its items. A page with no
-feed is followed through the sitemap, or else through its own list of entries. An
-address that has none of these is not kept, unless its server is merely down.`,
+		Long: `Subscribe to a feed, or to a site's best feed, and store its items. A page with
+no feed is followed through the sitemap, or else through its own list of
+entries. An address that has none of these is not kept, unless its server is
+merely down.`,
 		Example: "  tiptoe add example.org --tag friends --full-text\n  tiptoe add example.org/jobs --select 'li.job'\n  tiptoe add example.org/prices --watch\n  tiptoe add -i subscriptions.opml\n  tiptoe add -i feeds.txt --sync --no-fetch",
 	}
 	in := addListFlag(command)
@@ -101,7 +102,7 @@ address that has none of these is not kept, unless its server is merely down.`,
 			})
 			display.end(summary)
 			if display.kept > 0 {
-				a.console.Note("Kept for the next poll to try again: %s.", console.Count(display.kept, "feed"))
+				a.console.Note("Kept for the next poll to try again: %s. `%s` drops a mistyped one.", console.Count(display.kept, "feed"), a.suggest("remove", "URL"))
 			}
 			a.printAddSummary(summary, options)
 			return cmp.Or(err, display.verdict(failOnError))
@@ -115,6 +116,9 @@ func (a *app) printAddSummary(summary crawler.PollSummary, options crawler.AddOp
 		a.console.Note("Unsubscribed from %s", address)
 	}
 	a.console.Note("Added %s.", console.Count(summary.Added, "subscription"))
+	if summary.Added == 0 && summary.Count(string(storage.PollFailed)) == 0 && len(options.Subscriptions) == 1 {
+		a.console.Note("It was there already, and now has any settings that you gave.")
+	}
 	switch {
 	case options.NoFetch:
 		a.printSteps("Next:", [2]string{a.suggest("poll"), "fetch the feeds"})

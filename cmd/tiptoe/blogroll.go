@@ -26,9 +26,9 @@ func (a *app) blogrollCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "blogroll [-i LIST] -o DEST",
 		Short: "Write each blog's latest post, for a static site",
-		Long: `Poll the feeds of a list, or else the subscriptions, and write each blog's latest
-post as JSON, newest first. A blog whose feed fails keeps its entry, even with no
-saved database. The format is that of lhasaRSS.
+		Long: `Poll the feeds of a list, or else the subscriptions, and write each blog's
+latest post as JSON, newest first. A blog whose feed fails keeps its entry, even
+with no saved database. The format is that of lhasaRSS.
 
 DEST is a path, github://OWNER/REPO/PATH, s3://BUCKET/KEY or a COS object's URL.`,
 		Example: `  tiptoe blogroll -i friends.txt -o public/data.json --default-avatar /img/friend.png

@@ -41,9 +41,9 @@ func (a *app) crawlCommand() *cobra.Command {
 		Short: "Crawl sites into the database",
 		Long: `Crawl sites politely, storing their pages and the items of their feeds.
 
-Running the command again resumes it. With no URL, it resumes the stored seeds with
-their stored settings. If ` + "`tiptoe serve`" + ` holds the database, it makes the requests,
-with this command's settings.`,
+Running the command again resumes it. With no URL, it resumes the stored seeds
+with their stored settings. If ` + "`tiptoe serve`" + ` holds the database, it makes the
+requests, with this command's settings.`,
 		Example: `  tiptoe crawl https://example.org/docs/
   tiptoe crawl example.org --scope domain --max-pages 500 --exclude '/tag/'
   tiptoe crawl --refresh
@@ -61,7 +61,7 @@ with this command's settings.`,
 	flags.BoolVar(&f.reach.NoSitemaps, "no-sitemaps", false, "do not read sitemaps")
 	flags.BoolVar(&f.reach.NoTraps, "no-traps", false, "follow links even where pages keep bringing nothing new")
 	flags.StringSliceVar(&f.reach.Documents, "documents", nil, "also store these `KINDS` of document: "+strings.Join(document.Kinds(), ", "))
-	flags.BoolVar(&f.options.Refresh, "refresh", false, "revisit every known page, with its validators")
+	flags.BoolVar(&f.options.Refresh, "refresh", false, "ask whether each known page has changed")
 	flags.BoolVar(&f.options.ConfirmRemovals, "confirm-removals", false, "remove the pages that answer 404, even if they are most of their site")
 	flags.Var(durationFlag{&f.every}, "every", "store a schedule, by which tiptoe serve refreshes the crawl; 0 ends it")
 	flags.BoolVar(&f.options.Subscribe, "subscribe", false, "also subscribe to each seed's main feed")
@@ -161,7 +161,7 @@ func (a *app) crawl(command *cobra.Command, args []string, f *crawlFlags) error 
 				a.console.Warn("a password and --header are not stored, so the scheduled runs go without them")
 			}
 		}
-		a.printNextSteps(result.Summary, stats)
+		a.printNextSteps(result.Summary, stats, f.reach.FindFeeds)
 		return cmp.Or(err, statsErr, crawlVerdict(result.Summary, stats, f.failOnError))
 	})
 }

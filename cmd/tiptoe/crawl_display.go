@@ -41,7 +41,7 @@ func crawlStatus(progress func() *crawler.Progress) func() []string {
 
 func pausedLines(hosts []storage.Host, now time.Time) (lines []string) {
 	for _, host := range hosts[:min(len(hosts), mostNamed)] {
-		lines = append(lines, fmt.Sprintf("  %s is paused for %s, after %s", host.Name, console.Span(host.PausedUntil.Sub(now)), host.PauseCause))
+		lines = append(lines, fmt.Sprintf("  %s is paused for %s, after %s", host.Name, console.Span(max(host.PausedUntil.Sub(now), 0)), host.PauseCause))
 	}
 	return lines
 }
@@ -140,18 +140,18 @@ func problemsOf(run storage.Run) []storage.Tally {
 	return problems
 }
 
-func (a *app) printNextSteps(s crawler.CrawlSummary, stats storage.Stats) {
+func (a *app) printNextSteps(s crawler.CrawlSummary, stats storage.Stats, findsFeeds bool) {
 	var steps [][2]string
 	if s.Queued > 0 {
 		steps = append(steps, [2]string{a.suggest("crawl"), "go on with the rest"})
 	}
-	if stats.Pages > 0 {
+	if stats.Pages > 0 && !findsFeeds {
 		steps = append(steps, [2]string{a.suggest("pages"), "list the pages"})
 	}
-	if s.Items > 0 {
+	if s.Items > 0 && !findsFeeds {
 		steps = append(steps, [2]string{a.suggest("items"), "list the articles"})
 	}
-	if s.Count(string(storage.StateFeed)) > 1 {
+	if findsFeeds || s.Count(string(storage.StateFeed)) > 1 {
 		steps = append(steps, [2]string{a.suggest("feeds", "--discovered"), "list each site's main feed"})
 	}
 	if s.LinksBroken > 0 || hasTally(s.Run, filters.HTTPStatus) {
@@ -189,6 +189,9 @@ func describeScope(url string, seed storage.Seed) string {
 	target, _, _ := strings.Cut(filters.RequestTarget(url), "?")
 	folder, name := path.Split(target)
 	var scope, hint string
+	if seed.FindFeeds {
+		return "a sample of " + origin + "/, and of the sites that it leads to"
+	}
 	switch seed.Scope {
 	case filters.Anywhere:
 		scope = "every site that links lead to, from " + url

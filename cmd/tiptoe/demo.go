@@ -25,8 +25,9 @@ func (a *app) demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
 		Short: "Crawl a small bundled web, with no network",
-		Long: `Serve a small bundled web on loopback, crawl it into demo.db with the real crawler,
-and suggest what to try next. A database left by an earlier demo is replaced.`,
+		Long: `Serve a small bundled web on loopback, crawl it into demo.db with the real
+crawler, and suggest what to try next. A database left by an earlier demo is
+replaced.`,
 		Example: "  tiptoe demo\n  tiptoe pages --db demo.db",
 		Args:    takes(0, 0, "no arguments"),
 		RunE: func(command *cobra.Command, _ []string) error {

@@ -64,7 +64,7 @@ type exportJob struct {
 func (a *app) exportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "export FORMAT",
-		Short: "Write items, subscriptions or pages as " + exportFormatNames,
+		Short: "Write what is stored as " + exportFormatNames,
 		Long: `Write what is stored in a format that other tools read.
 
   csv        items, as a table            the filters of items
@@ -74,9 +74,9 @@ func (a *app) exportCommand() *cobra.Command {
              items, with --items          the filters of items
   warc       pages, as they were served   --host, --new
 
-DEST is a path, github://OWNER/REPO/PATH, s3://BUCKET/KEY or the URL of a Tencent
-COS object. For markdown it is a folder. A file is replaced whole, and only if it
-would change.`,
+DEST is a path, github://OWNER/REPO/PATH, s3://BUCKET/KEY or the URL of a
+Tencent COS object. For markdown it is a folder. A file is replaced whole, and
+only if it would change.`,
 		Example: `  tiptoe export csv --since 7d -o week.csv
   tiptoe export atom --tag go --limit 50 -o s3://feeds/go.xml
   tiptoe export markdown --new=docs -o docs`,
@@ -96,6 +96,7 @@ would change.`,
 			return err
 		}
 		format, _ := exportFormatNamed(args[0], job.ofItems)
+		override(job.discovered, &format.noun, "feed")
 		if job.out, err = a.openExportOutput(*dest, format); err != nil {
 			return err
 		}

@@ -17,9 +17,9 @@ func (a *app) extractCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "extract --field NAME=CSS[@ATTRIBUTE]...",
 		Short: "Take fields from the stored pages, by CSS selectors",
-		Long: `Print a row for each stored page: its URL, and for each field the text of the first
-element that matches, or one of its attributes. Addresses are made absolute.
-Nothing is fetched, so a selector can be tried as often as you like.`,
+		Long: `Print a row for each stored page: its URL, and for each field the text of the
+first element that matches, or one of its attributes. Addresses are made
+absolute. Nothing is fetched, so a selector can be tried as often as you like.`,
 		Example: "  tiptoe extract --field price=.price --field picture=img.hero@src --csv\n  tiptoe extract --field heading=h1 --host example.org --new=headings --json",
 		Args:    takes(0, 0, "no arguments"),
 	}

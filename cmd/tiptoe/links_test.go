@@ -77,6 +77,16 @@ func TestCheckLinksAsksOnceAndOnlyWhereItMay(t *testing.T) {
 	wantEqual(t, "pages", len(rows[report.Page](l, "pages")), 1)
 }
 
+func TestCheckLinksAsksAgainForTheSitesOwnBrokenPages(t *testing.T) {
+	l, site := newLab(t), testweb.New(t, testweb.Routes{"/": testweb.Page("/late")})
+	for range 2 {
+		l.exits(1, "crawl", site.At("/"), "--check-links", "--fail-on-error")
+	}
+	site.Set(testweb.Routes{"/late": testweb.Page()})
+	l.run("crawl", "--check-links", "--fail-on-error")
+	wantEqual(t, "broken links, and requests for the home page", []int{len(linkPaths(l, "--broken")), len(site.Hits("/"))}, []int{0, 1})
+}
+
 func titledFeed(title string) http.HandlerFunc {
 	return testweb.Body("application/rss+xml", testweb.RSS("<title>"+title+"</title>", testweb.Post(title)))
 }

@@ -17,7 +17,8 @@ func (a *app) mcpCommand() *cobra.Command {
 		Short: "Serve an agent by the Model Context Protocol, on standard input and output",
 		Long: `Serve an agent by the Model Context Protocol, on standard input and output. Its
 tools are search, show, items, feeds, why and links. It holds the database only
-during a call, so polls and crawls go on beside it. ` + "`tiptoe serve`" + ` has them at /mcp.`,
+during a call, so polls and crawls go on beside it. ` + "`tiptoe serve`" + ` has them at
+/mcp.`,
 		Example: "  tiptoe mcp --db /home/me/tiptoe.db\n  tiptoe mcp --allow-write",
 		Args:    takes(0, 0, "no arguments"),
 	}

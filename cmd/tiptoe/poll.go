@@ -22,8 +22,8 @@ func (a *app) pollCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "poll [URL...]",
 		Short: "Fetch the feeds that are due",
-		Long: `Fetch the subscriptions that are due, and store their new items. Given addresses,
-subscribe to them and poll only those.`,
+		Long: `Fetch the subscriptions that are due, and store their new items. Given
+addresses, subscribe to them and poll only those.`,
 		Example: "  tiptoe poll\n  tiptoe poll -i feeds.txt --full-text\n  tiptoe poll --exec 'cat >> new-items.jsonl'",
 	}
 	in := addListFlag(command)

@@ -81,7 +81,11 @@ func describePoll(r crawler.PollResult, headlines int) string {
 			facts = append(facts, console.Number(part.count)+" "+part.what)
 		}
 	}
-	if feed.Status == storage.PollOK && len(facts) == 0 {
+	switch {
+	case feed.Status != storage.PollOK || len(facts) > 0:
+	case feed.Follow.Mode == storage.FollowWatch && feed.Items == 0:
+		facts = append(facts, "watched; its first change will make an item")
+	default:
 		facts = append(facts, "nothing new")
 	}
 	if why := cause(feed.Reason, feed.Detail); why != "" {

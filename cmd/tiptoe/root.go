@@ -42,8 +42,8 @@ func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "tiptoe",
 		Short: "A polite web crawler with a speciality in feeds",
-		Long: `tiptoe crawls sites politely, finds and follows their feeds, stores each page and
-each article once, and can say why any URL was or was not fetched.
+		Long: `tiptoe crawls sites politely, finds and follows their feeds, stores each page
+and each article once, and can say why any URL was or was not fetched.
 
 Every flag can also be set in the environment: --max-body as TIPTOE_MAX_BODY.`,
 		Example: `  tiptoe demo
@@ -54,6 +54,7 @@ Every flag can also be set in the environment: --max-body as TIPTOE_MAX_BODY.`,
 		SilenceUsage:      true,
 		PersistentPreRunE: a.start,
 	}
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", ".FlagUsagesWrapped 80 "))
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.dbPath, "db", defaultDB, "the database's `PATH`")
 	flags.BoolVar(&a.json, "json", false, "print results as JSON, one object a line")

@@ -17,7 +17,7 @@ import (
 func (a *app) rulesCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "rules",
-		Short: "List, add and remove the rules that mark new items or send them to a webhook",
+		Short: "List, add and remove rules, which mark new items or send them",
 		Example: `  tiptoe rules add quiet --match 'title:sponsored' --mark read
   tiptoe rules add releases --tag go --webhook https://ntfy.example.org/go --format ntfy
   tiptoe rules`,

@@ -22,10 +22,11 @@ func (a *app) searchCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "search QUERY",
 		Short: "Find pages and items by their text, best first",
-		Long: `Find pages and items by their text, best first. Every word and "phrase" of the query
-must occur, in any form and case, and no -word or -"phrase" may.
+		Long: `Find pages and items by their text, best first. Every word and "phrase" of the
+query must occur, in any form and case, and no -word or -"phrase" may.
 
-The first search builds an index beside the database, and later ones add what has changed.`,
+The first search builds an index beside the database, and later ones add what
+has changed.`,
 		Example: `  tiptoe search crawl delay
   tiptoe search '"connection pool" -java' --host docs.example.org
   tiptoe search 订阅 --tag blogs --json`,

@@ -32,6 +32,18 @@ func TestSeedsAndTheirChanges(t *testing.T) {
 	l.run("db", "verify")
 }
 
+func TestShowGivesAWatchedPagesLastChangeAndAnItemByItsSeq(t *testing.T) {
+	l, site := newLab(t), testweb.New(t, testweb.Routes{"/prices": testweb.Redirect(301, "/prices/")})
+	for _, price := range []string{"four", "five", "six"} {
+		site.Set(testweb.Routes{"/prices/": testweb.HTML("<title>Prices</title>", "<p>A tree costs "+price+" pounds.</p>")})
+		l.run("add", site.At("/prices"), "--watch")
+		l.run("poll", "--force")
+	}
+	wantText(t, l.run("show", site.At("/prices"), "--diff").stdout, "-A tree costs five pounds.\n+A tree costs six pounds.")
+	wantText(t, l.run("show", "1", "--diff").stdout, "-A tree costs four pounds.\n+A tree costs five pounds.")
+	wantText(t, l.exits(1, "show", "3").stderr, "no item has the seq 3")
+}
+
 func TestCheckAsFeed(t *testing.T) {
 	l := newLab(t)
 	file := l.file("news.html", `<!doctype html><title>News</title><ul>

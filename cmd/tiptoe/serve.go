@@ -33,7 +33,7 @@ func (a *app) serveCommand() *cobra.Command {
 	f := &serveFlags{}
 	command := &cobra.Command{
 		Use:   "serve",
-		Short: "Poll feeds as they fall due, and serve the reader and the crawl view",
+		Short: "Keep polling feeds, and serve the reader and the crawl view",
 		Long: `Poll feeds as they fall due, and serve a reader, a view of the crawl, /api/v1,
 /metrics and /healthz. A list given with -i is followed as it changes. The other
 commands, add, remove and poll among them, work while the server runs.`,

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -31,10 +32,10 @@ type view struct {
 func (a *app) showCommand() *cobra.Command {
 	var v view
 	command := &cobra.Command{
-		Use:     "show URL",
+		Use:     "show URL|SEQ",
 		Short:   "Show one stored page or item",
 		Example: "  tiptoe show https://example.org/about\n  tiptoe show https://example.org/about --raw > about.html\n  tiptoe show https://example.org/about --markdown --select article --drop .share",
-		Args:    takes(1, 1, "one URL"),
+		Args:    takes(1, 1, "one URL, or an item's seq"),
 		RunE:    a.inspect(func(ctx context.Context, c service.Client, args []string) error { return a.show(ctx, c, args[0], v) }),
 	}
 	command.Flags().BoolVar(&v.raw, "raw", false, "print the body's exact bytes")
@@ -55,13 +56,17 @@ func (a *app) show(ctx context.Context, c service.Client, typed string, v view) 
 	if err := checkSelection(v.selection); err != nil {
 		return err
 	}
-	if v.diff {
-		return a.showDiff(ctx, c, typed)
+	which := service.Show{URL: typed}
+	if seq, err := strconv.ParseUint(typed, 10, 64); err == nil {
+		which.Seq = seq
 	}
-	shown, err := service.Get(ctx, c, service.Show{URL: typed})
+	if v.diff {
+		return a.showDiff(ctx, c, which)
+	}
+	shown, err := service.Get(ctx, c, which)
 	switch {
 	case err != nil:
-		return a.orNotStored(err, typed)
+		return a.orNotStored(err, which)
 	case v.raw:
 		return a.printRaw(shown.Raw())
 	case v.rendered && (shown.Page == nil || !shown.Page.Rendered()):
@@ -74,11 +79,15 @@ func (a *app) show(ctx context.Context, c service.Client, typed string, v view) 
 	return a.showPage(ctx, *shown.Page, shown.Body, v)
 }
 
-func (a *app) orNotStored(err error, typed string) error {
-	if address, _ := service.CleanAddress(typed); errors.Is(err, storage.ErrNotFound) {
+func (a *app) orNotStored(err error, which service.Show) error {
+	switch address, _ := service.CleanAddress(which.URL); {
+	case !errors.Is(err, storage.ErrNotFound):
+		return err
+	case which.Seq != 0:
+		return fmt.Errorf("no item has the seq %d; `%s` lists the items", which.Seq, a.suggest("items"))
+	default:
 		return fmt.Errorf("no page or item is stored for %s; `%s` says why", address, a.suggest("why", address))
 	}
-	return err
 }
 
 func (a *app) showPage(ctx context.Context, page storage.Page, body []byte, v view) error {
@@ -182,10 +191,10 @@ func (a *app) printRaw(body []byte) error {
 }
 
 // showDiff prints the last change to a page or an item.
-func (a *app) showDiff(ctx context.Context, c service.Client, typed string) error {
-	v, err := service.Get(ctx, c, service.Versions{URL: typed})
+func (a *app) showDiff(ctx context.Context, c service.Client, which service.Show) error {
+	v, err := service.Get(ctx, c, service.Versions(which))
 	if err != nil {
-		return a.orNotStored(err, typed)
+		return a.orNotStored(err, which)
 	}
 	label := func(at time.Time) string {
 		if at.IsZero() {

@@ -15,10 +15,10 @@ func (a *app) workerCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "worker --nats URL",
 		Short: "Fetch and parse for coordinators on other machines",
-		Long: `Fetch, parse and compress for every crawl, poll or server that was given the same
---nats broker. A worker has no database and no rules of its own: each visit brings its
-coordinator's. Workers may join and leave at any time; one that is interrupted first
-finishes the visits under way.`,
+		Long: `Fetch, parse and compress for every crawl, poll or server that was given the
+same --nats broker. A worker has no database and no rules of its own: each visit
+brings its coordinator's. Workers may join and leave at any time; one that is
+interrupted first finishes the visits under way.`,
 		Example: `  tiptoe worker --nats nats://broker:4222
   tiptoe worker --nats tls://broker:4222 --creds worker.creds --concurrency 256`,
 		Args: takes(0, 0, "no arguments"),

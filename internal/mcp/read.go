@@ -121,17 +121,11 @@ func (t *tools) show(ctx context.Context, a showArguments) (showResult, error) {
 	return result, nil
 }
 
-func (t *tools) wholeDocument(ctx context.Context, a showArguments) (_ showResult, err error) {
-	var shown service.Shown
-	switch {
-	case a.Seq != 0:
-		shown.Item = &storage.Item{}
-		*shown.Item, err = service.Get(ctx, t.Service, service.Item{Seq: a.Seq})
-	case a.URL != "":
-		shown, err = service.Get(ctx, t.Service, service.Show{URL: a.URL})
-	default:
-		err = errors.New("give url or seq")
+func (t *tools) wholeDocument(ctx context.Context, a showArguments) (showResult, error) {
+	if a.URL == "" && a.Seq == 0 {
+		return showResult{}, errors.New("give url or seq")
 	}
+	shown, err := service.Get(ctx, t.Service, service.Show{URL: a.URL, Seq: a.Seq})
 	if errors.Is(err, storage.ErrNotFound) && a.Seq == 0 {
 		err = fmt.Errorf("%w; the tool why may tell the cause", err)
 	}

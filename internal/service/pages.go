@@ -58,8 +58,12 @@ type Body struct{ SHA256 [sha256.Size]byte }
 
 func (q Body) get(_ context.Context, s *Service) ([]byte, error) { return s.DB.Body(q.SHA256) }
 
-// Show asks for the page at an address, or else the item that links to it.
-type Show struct{ URL string }
+// Show asks for an item by its Seq or, if that is zero, for what is at an address:
+// the page, or else the last change to a watched page, or else the item that links there.
+type Show struct {
+	URL string
+	Seq uint64
+}
 
 // Shown holds either a Page with its Body, or an Item.
 type Shown struct {
@@ -81,10 +85,14 @@ func (s Shown) Raw() []byte {
 	return s.Body
 }
 
-func (q Show) get(_ context.Context, s *Service) (Shown, error) {
+func (q Show) get(ctx context.Context, s *Service) (Shown, error) {
+	if q.Seq != 0 {
+		item, err := s.DB.Item(q.Seq)
+		return Shown{Item: &item}, err
+	}
 	page, err := findAt(q.URL, s.DB.PageAt)
 	if errors.Is(err, storage.ErrNotFound) {
-		item, err := findAt(q.URL, func(address string) (*storage.Item, error) { return q.itemAt(s, address) })
+		item, err := findAt(q.URL, func(address string) (*storage.Item, error) { return q.itemAt(ctx, s, address) })
 		return Shown{Item: item}, err
 	}
 	if err != nil {
@@ -98,7 +106,12 @@ func (q Show) get(_ context.Context, s *Service) (Shown, error) {
 }
 
 // itemAt prefers an item whose link has the fragment that was typed, and then one with full text.
-func (q Show) itemAt(s *Service, address string) (*storage.Item, error) {
+func (q Show) itemAt(ctx context.Context, s *Service, address string) (*storage.Item, error) {
+	if isWatched(s, address) {
+		for item, err := range s.DB.Items(ctx, storage.ItemQuery{Feed: address, Limit: 1}) {
+			return &item, err
+		}
+	}
 	links := []string{address}
 	if _, fragment, ok := strings.Cut(q.URL, "#"); ok {
 		links = []string{address + "#" + fragment, address}
@@ -116,8 +129,13 @@ func (q Show) itemAt(s *Service, address string) (*storage.Item, error) {
 	return nil, storage.ErrNotFound
 }
 
-// Versions asks for the text of the page or item at an address, now and before its last change.
-type Versions struct{ URL string }
+func isWatched(s *Service, address string) bool {
+	feed, err := s.DB.Feed(address)
+	return err == nil && feed.Follow.Mode == storage.FollowWatch
+}
+
+// Versions asks for the text of what [Show] gives, now and before its last change.
+type Versions Show
 
 // TwoVersions are the texts on each side of a change. If there has been none, only URL is set.
 type TwoVersions struct {
@@ -133,7 +151,10 @@ func (q Versions) get(ctx context.Context, s *Service) (TwoVersions, error) {
 	if err != nil {
 		return TwoVersions{}, err
 	}
-	if item := shown.Item; item != nil {
+	if item := shown.Item; item != nil && isWatched(s, item.Feed) {
+		before, after := textdiff.Sides(item.Content)
+		return TwoVersions{URL: item.Link, Changed: true, Before: document.PlainText(before), After: document.PlainText(after), AfterAt: item.Published}, nil
+	} else if item != nil {
 		earlier, err := s.DB.Revisions(*item)
 		if err != nil || len(earlier) == 0 {
 			return TwoVersions{URL: item.Link}, err

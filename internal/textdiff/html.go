@@ -2,6 +2,7 @@ package textdiff
 
 import (
 	"html"
+	"regexp"
 	"strings"
 )
 
@@ -31,6 +32,14 @@ func HTML(edits []Edit) string {
 	}
 	w.write("", "\n")
 	return w.String()
+}
+
+// Sides returns what HTML wrote, without its insertions and without its deletions.
+func Sides(marked string) (before, after string) {
+	without := func(element string) string {
+		return regexp.MustCompile("<"+element+">[^<]*</"+element+">").ReplaceAllString(marked, "")
+	}
+	return without("ins"), without("del")
 }
 
 type htmlWriter struct {

@@ -173,6 +173,7 @@ func (c *Crawl) open(ctx context.Context) (err error) {
 		return err
 	}
 	c.links = newLinks(c.env.DB, c.scope, c.refresh)
+	c.links.retryBroken = c.options.CheckLinks
 	if c.links.traps, err = loadTraps(c.env.DB, c.scope); err != nil {
 		return err
 	}

@@ -22,6 +22,8 @@ type links struct {
 	refresh   refresh
 	redirects knownRedirects
 	traps     *traps
+	// retryBroken says that the links which earlier runs found broken are to be fetched again.
+	retryBroken bool
 
 	// shortcuts holds fetched URLs to which a shorter way has been found.
 	shortcuts []storage.URLID

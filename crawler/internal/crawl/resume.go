@@ -50,9 +50,10 @@ func (l *links) classify(u storage.URL) (urlqueue.State, uint8) {
 
 func (l *links) stateOf(u storage.URL) urlqueue.State {
 	fetched := u.State != storage.StateQueued && u.State != storage.StateSkipped && u.State != storage.StateFailed
-	rejectedSeed := u.State == storage.StateRejected && u.Reason != filters.NoIndex && l.scope.IsSeed(u.URL)
+	askAgain := u.State == storage.StateRejected &&
+		(u.Reason != filters.NoIndex && l.scope.IsSeed(u.URL) || l.retryBroken && storage.IsBroken(u.Reason, u.Status))
 	switch {
-	case fetched && !rejectedSeed && !l.nowWantsDocument(u) && !l.refresh.wants(u):
+	case fetched && !askAgain && !l.nowWantsDocument(u) && !l.refresh.wants(u):
 		return doneState(u)
 	case l.belongs(u) && !l.traps.staysCut(u):
 		return urlqueue.Waiting
