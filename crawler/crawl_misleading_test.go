@@ -211,3 +211,22 @@ func TestATrapIsCutAndStaysCut(t *testing.T) {
 	summary = r.crawl(CrawlOptions{MaxPages: 100, Seeds: []storage.Seed{{URL: home + "shop", NoTraps: true}}})
 	wantEqual(t, "pages with NoTraps", summary.Count(string(storage.StatePage)), 100)
 }
+
+func TestALongerQueryIsATrapOnlyIfItRepeatsItself(t *testing.T) {
+	r := newRig(t)
+	growing := func(more func(query string) string) web.Routes {
+		return web.Routes{"*": func(w http.ResponseWriter, request *http.Request) {
+			query := request.URL.RawQuery
+			web.HTML("", essay(strings.Repeat("z", len(query)))+`<a href="?`+query+more(query)+`">Next</a>`)(w, request)
+		}}
+	}
+	folders := r.site("a", growing(func(query string) string {
+		if depth := strings.Count(query, "/"); depth < 6 {
+			return fmt.Sprint("/f", depth)
+		}
+		return ""
+	}))
+	endless := r.site("b", growing(func(string) string { return "&x=1" }))
+	r.crawl(CrawlOptions{}, home+"?dir=a", "http://b.test/?x=1")
+	wantEqual(t, "requests", []int{len(folders.Paths()), len(endless.Paths())}, []int{7, 4})
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/tiptoe/tiptoe/crawler/internal/run"
 	"github.com/tiptoe/tiptoe/crawler/internal/scope"
 	"github.com/tiptoe/tiptoe/crawler/internal/sitemap"
+	"github.com/tiptoe/tiptoe/crawler/internal/trap"
 	"github.com/tiptoe/tiptoe/crawler/internal/urlqueue"
 	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/politeness"
@@ -169,6 +170,9 @@ func (l *links) followPage(b *batch, from storage.URL, p *fetch.Page, lowYield u
 		}
 		u := linkFrom(from, link.URL)
 		u.LowYieldShape = lowYield
+		if u.Hops > 0 && lowYield == 0 && !trap.RepeatsItself(u.URL) {
+			u.Hops = 0 // The query is merely longer, as a wiki's next title or a deeper folder may be.
+		}
 		u.NoFollow = link.NoFollow || p.Directives.NoFollow
 		found = append(found, storage.Outlink{To: l.add(b, u, nil), Text: link.Text})
 	}

@@ -161,7 +161,7 @@ func (c *Crawl) judgePage(b *batch, r *request, u *storage.URL, result *frontier
 	if repeated && u.Reason == "" && p.Canonical != "" && !p.Directives.NoFollow {
 		c.links.add(b, storage.URL{URL: p.Canonical, Depth: u.Depth, ReferrerID: u.ID, LowYieldShape: u.LowYieldShape}, nil)
 	}
-	lowYield, worse := t.judge.Page(*u, p.Lines)
+	lowYield, worse := t.judge.Page(*u, &p.Page, repeated)
 	if worse {
 		c.rejudgeActive(b, r)
 	}

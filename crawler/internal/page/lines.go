@@ -3,7 +3,8 @@ package page
 import (
 	"bytes"
 	neturl "net/url"
-	"strconv"
+	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -15,9 +16,15 @@ import (
 // maxBreaks bounds the lines that are told apart. The rest of a page is one line.
 const maxBreaks = 16384
 
+// maxEchoWords bounds the words of an address that each word of its page is compared with.
+const maxEchoWords = 64
+
+// SentenceWords is the length of a line that says something by itself.
+const SentenceWords = 12
+
 // A Line stands for a title, a paragraph, a table's row, a link's text or a
 // picture, so that a crawl can tell whether it has seen that before. Whatever
-// only repeats the page's address, and the time of day, is left out.
+// only repeats the page's address is left out, and so are dates and times.
 type Line struct {
 	// Wording is a hash of the words alone, and Whole of the words and the figures.
 	Wording, Whole uint32
@@ -49,11 +56,16 @@ func (v *view) addBreak(tagName []byte) {
 
 func (v *view) lines(title, url string) (lines []Line) {
 	echo := newEcho(url)
-	var line Line
+	var line lineBuilder
 	endLine := func() {
-		if line != (Line{}) {
-			lines, line = append(lines, line), Line{}
+		const dateFigures = 3 // a day, a year and an hour
+		if line.dated && line.Figures <= dateFigures {
+			line.Figures = 0
 		}
+		if line.Words > 0 || line.Figures > 0 {
+			lines = append(lines, line.Line)
+		}
+		line = lineBuilder{}
 	}
 	line.add([]byte(title), echo)
 	endLine()
@@ -67,73 +79,132 @@ func (v *view) lines(title, url string) (lines []Line) {
 	line.add(v.text[start:], echo)
 	endLine()
 	for address := range bytes.Lines(v.media) {
+		words := uint8(SentenceWords)
+		if bytes.Contains(address, []byte("?")) {
+			words = 1 // It may only count the visit.
+		}
 		if hash := uint32(xxhash.Sum64(address)); len(lines) < maxBreaks {
-			lines = append(lines, Line{Wording: hash, Whole: hash, Words: 1})
+			lines = append(lines, Line{Wording: hash, Whole: hash, Words: words})
 		}
 	}
 	return lines
 }
 
-// An echo holds the hashes of the words in a page's address. With each number
-// it holds the two next to it, which are those of the pages before and after.
-type echo map[uint32]bool
+// An echo holds the words in a page's address, as hashes, and its numbers.
+type echo struct {
+	words   []uint32
+	numbers []int64
+}
 
-func newEcho(url string) echo {
+func newEcho(url string) *echo {
 	target := filters.RequestTarget(url)
 	if unescaped, err := neturl.QueryUnescape(target); err == nil {
 		target = unescaped
 	}
-	e := echo{}
-	for rest := []byte(target); len(rest) > 0; {
+	e := &echo{}
+	for rest := []byte(target); len(rest) > 0 && len(e.words) < maxEchoWords; {
 		var w word
 		w, rest = nextWord(rest)
-		e[w.hash] = true
-		n, err := strconv.ParseInt(string(w.text), 10, 64)
-		if err != nil {
-			continue
-		}
-		e.addNumber(n)
-		switch len(w.text) { // The year in a date that is written as one number.
-		case len("200601"):
-			e.addNumber(n / 100)
-		case len("20060102"):
-			e.addNumber(n / 10_000)
-		case len("999999999"), len("1136239445"):
-			e.addNumber(int64(time.Unix(n, 0).UTC().Year()))
+		e.words = append(e.words, w.hash)
+		for part := range bytes.FieldsFuncSeq(w.text, func(r rune) bool { return r == '-' || r == '/' }) {
+			e.addNumber(part)
 		}
 	}
 	return e
 }
 
-func (e echo) addNumber(n int64) {
-	for near := n - 1; near-n <= 1; near++ {
-		w, _ := nextWord(strconv.AppendInt(nil, near, 10))
-		e[w.hash] = true
+func (e *echo) addNumber(written []byte) {
+	n, ok := numberOf(written)
+	if !ok {
+		return
+	}
+	e.numbers = append(e.numbers, n)
+	switch len(written) { // The year in a date that is written as one number.
+	case len("200601"):
+		e.numbers = append(e.numbers, n/100)
+	case len("20060102"):
+		e.numbers = append(e.numbers, n/10_000)
+	case len("999999999"), len("1136239445"):
+		e.numbers = append(e.numbers, int64(time.Unix(n, 0).UTC().Year()))
 	}
 }
 
-// isTimeOrDate knows "15:04:05" and "2.1.2006".
-func (w word) isTimeOrDate() bool {
-	return w.hasDigit && (bytes.Count(w.text, []byte(":")) == 2 ||
-		bytes.Count(w.text, []byte(".")) == 2 && bytes.LastIndexByte(w.text, '.') == len(w.text)-len(".2006"))
+// has also knows the numbers near the address's own, which links to other pages and years show.
+func (e *echo) has(w word) bool {
+	const near = 10
+	if n, ok := numberOf(w.text); ok {
+		return slices.ContainsFunc(e.numbers, func(own int64) bool { return own-near <= n && n-near <= own })
+	}
+	return slices.Contains(e.words, w.hash)
 }
 
-func (line *Line) add(text []byte, e echo) {
+func numberOf(text []byte) (n int64, ok bool) {
+	for _, c := range text {
+		if !isDigit(c) {
+			return 0, false
+		}
+		n = n*10 + int64(c-'0')
+	}
+	return n, len(text) > 0
+}
+
+// isTimeOrDate knows "15:04:05", "2.1.2006", "1/2/2006", "2006-01", "2006/01/02" and "20060102".
+func (w word) isTimeOrDate() bool {
+	const year = len("2006")
+	first, last := bytes.IndexAny(w.text, ".-/"), bytes.LastIndexAny(w.text, ".-/")
+	switch n, isNumber := numberOf(w.text); {
+	case isNumber:
+		month, day := n/100%100, n%100
+		return len(w.text) == len("20060102") && month >= 1 && month <= 12 && day >= 1 && day <= 31
+	case first < 0:
+		return bytes.Count(w.text, []byte(":")) == 2
+	case first == year:
+		return first < last && len(w.text) <= len("2006-01-02") || w.text[first] != '.' && len(w.text) <= len("2006-01")
+	}
+	return first < last && first <= 2 && last == len(w.text)-year-1
+}
+
+// months holds their names in English, German and French, and the usual short ones.
+var months = strings.Fields(`january february march april may june july august september october november december
+	jan feb mar apr jun jul aug sep sept oct nov dec januar februar mai juni juli oktober dezember
+	janvier mars avril juin juillet septembre octobre novembre`)
+
+type lineBuilder struct {
+	Line
+	// dated says that a figure has followed the name of a month.
+	dated    bool
+	previous []byte
+}
+
+func (line *lineBuilder) add(text []byte, e *echo) {
 	for len(text) > 0 {
 		var w word
-		if w, text = nextWord(text); len(w.text) == 0 || e[w.hash] || w.isTimeOrDate() {
+		if w, text = nextWord(text); len(w.text) == 0 {
+			continue
+		}
+		if w.hasDigit && !line.dated && len(line.previous) >= len("may") {
+			var buffer nameBuffer
+			line.dated = slices.Contains(months, string(buffer.lower(line.previous)))
+		}
+		if line.previous = w.text; e.has(w) || w.hasDigit && w.isTimeOrDate() {
 			continue
 		}
 		line.Whole = mix(line.Whole, w.hash)
 		if w.hasDigit {
 			line.Figures = min(line.Figures, 254) + 1
-		} else {
-			line.Wording, line.Words = mix(line.Wording, w.hash), min(line.Words, 254)+1
+			continue
 		}
+		// Chinese and the like have no spaces, so a long run counts as several words.
+		const longestWord, bytesPerWord = 30, 6
+		words := 1
+		if len(w.text) > longestWord && w.text[0] >= utf8.RuneSelf {
+			words = len(w.text) / bytesPerWord
+		}
+		line.Wording, line.Words = mix(line.Wording, w.hash), uint8(min(int(line.Words)+words, 255))
 	}
 }
 
-// A word is a run of ASCII letters and digits, such as "w3c", "12.50" or
+// A word is a run of ASCII letters and digits, such as "w3c", "12.50", "2006-01" or
 // "10:45:00", or a run of other letters. Its hash ignores the case of ASCII.
 type word struct {
 	text     []byte
@@ -162,7 +233,7 @@ func nextWord(text []byte) (w word, rest []byte) {
 }
 
 func joinsDigits(text []byte, at int) bool {
-	return (text[at] == '.' || text[at] == ':') && isDigit(text[at-1]) && at+1 < len(text) && isDigit(text[at+1])
+	return strings.IndexByte(".:-/", text[at]) >= 0 && isDigit(text[at-1]) && at+1 < len(text) && isDigit(text[at+1])
 }
 
 func mix(hash, value uint32) uint32 {

@@ -70,10 +70,13 @@ func (v *view) addMedia(t *tag) {
 			continue
 		}
 		path, query, _ := bytes.Cut(t.values[a], []byte("?"))
+		if bytes.Contains(path, []byte("aptcha")) {
+			continue // It is drawn anew for each visit.
+		}
 		v.media = append(v.media, path...)
 		for parameter := range bytes.SplitSeq(query, []byte("&")) {
 			if parameter = bytes.TrimPrefix(parameter, []byte("amp;")); !isVolatile(parameter) {
-				v.media = append(v.media, parameter...)
+				v.media = append(append(v.media, '?'), parameter...)
 			}
 		}
 		v.media = append(v.media, '\n')

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -25,9 +26,11 @@ const (
 	lastAfter = 20
 	// These runs cut it off. The longer one lets a crawl cross an archive's empty years.
 	shortRun, longRun = 60, 500
-	// Numbered pages go on without end only if they lead ever deeper, and
-	// nested ones only if they rearrange a few names.
+	// Pages with small numbers go on without end only if they lead ever deeper or
+	// are copies, and nested ones only if they rearrange a few names.
 	countedDepth, pagesPerName = 25, 20
+	// A page with no more links than this to its own shape is part of a series, and no list of filters.
+	maxSeriesLinks = 8
 
 	// A resumed run has forgotten the lines, so a shape's first pages prove nothing.
 	warmUp = 30
@@ -61,9 +64,11 @@ type Judge struct {
 type run struct {
 	pattern string
 	pages   int
+	// copies counts those that lead to themselves under another address. See isCopy.
+	copies  int
 	warmUp  int
 	example string
-	// names holds the segments of their paths, for a nested shape.
+	// names holds the names in their addresses, for a nested shape.
 	names map[uint64]bool
 }
 
@@ -99,12 +104,12 @@ func hash(s string) uint64 { return max(xxhash.Sum64String(s), 1) }
 // Watches reports whether [Judge.Page] needs the lines of the page at this address.
 func Watches(url string) bool { return shapeOf(url).kind != closed }
 
-// Page takes in a fetched page. It returns the [storage.URL.LowYieldShape] of its
-// links, and whether the verdict on links that are queued may have worsened.
-func (j *Judge) Page(u storage.URL, lines []page.Line) (lowYield uint64, worse bool) {
+// Page takes in a fetched page, which is repeated if [Copies.Page] says so. It returns the
+// [storage.URL.LowYieldShape] of its links, and whether the verdict on links that are queued may have worsened.
+func (j *Judge) Page(u storage.URL, p *page.Page, repeated bool) (lowYield uint64, worse bool) {
 	s := shapeOf(u.URL)
-	if s.kind != closed && !j.hasNews(filters.Host(u.URL), s, lines) {
-		return j.extend(s, u.URL)
+	if s.kind != closed && !j.hasNews(u.URL, s, p) {
+		return j.extend(s, u.URL, isCopy(u.URL, s, p, repeated))
 	}
 	if r := j.runs[hash(s.pattern)]; r != nil && r.warmUp > 0 {
 		r.warmUp--
@@ -116,11 +121,20 @@ func (j *Judge) Page(u storage.URL, lines []page.Line) (lowYield uint64, worse b
 	return 0, false
 }
 
+// isCopy reports whether a page with nothing new leads to itself again: by a
+// relative link, or by a query that changes at each visit, as a session id does.
+func isCopy(url string, s shape, p *page.Page, repeated bool) bool {
+	if s.kind == nested {
+		return linksBelowItself(url, p)
+	}
+	return repeated && strings.Contains(url, "?") && linksOfShape(p, s, 1)
+}
+
 // NoPage is like [Judge.Page], for an address that redirected or gave no
 // document. A redirect passes on the doubt of the link to it, and is cleared by what its target yields.
 func (j *Judge) NoPage(u storage.URL) (lowYield uint64, worse bool) {
 	if s := shapeOf(u.URL); u.LowYieldShape != 0 && s.kind != closed {
-		return j.extend(s, u.URL)
+		return j.extend(s, u.URL, false)
 	}
 	return u.LowYieldShape, false
 }
@@ -134,7 +148,7 @@ func (j *Judge) reset(key uint64) {
 	}
 }
 
-func (j *Judge) extend(s shape, url string) (key uint64, worse bool) {
+func (j *Judge) extend(s shape, url string, copied bool) (key uint64, worse bool) {
 	key = hash(s.pattern)
 	r := j.runs[key]
 	if r == nil {
@@ -144,8 +158,11 @@ func (j *Judge) extend(s shape, url string) (key uint64, worse bool) {
 		r = &run{pattern: s.pattern}
 		j.runs[key] = r
 	}
-	wasSpent := r.isSpent(s.kind)
+	wasLong := r.isLongEnough(s.kind)
 	r.pages++
+	if copied {
+		r.copies++
+	}
 	r.example, r.warmUp = url, max(r.warmUp-1, 0)
 	if r.pages >= lastAfter {
 		j.changed[s.pattern] = true
@@ -153,7 +170,7 @@ func (j *Judge) extend(s shape, url string) (key uint64, worse bool) {
 	if s.kind == nested {
 		r.addNames(url)
 	}
-	return key, r.pages == lastAfter || !wasSpent && r.isSpent(s.kind)
+	return key, r.pages == lastAfter || copied && r.copies == longRun || !wasLong && r.isLongEnough(s.kind)
 }
 
 func (j *Judge) forgetShortRuns() {
@@ -166,28 +183,31 @@ func (r *run) addNames(url string) {
 	if r.names == nil {
 		r.names = map[uint64]bool{}
 	}
-	for _, segment := range splitPath(filters.RequestTarget(url)) {
+	for _, name := range splitNames(filters.RequestTarget(url)) {
 		if len(r.names) < maxNames {
-			r.names[hash(segment)] = true
+			r.names[hash(name)] = true
 		}
 	}
 }
 
-func (r *run) isSpent(k kind) bool {
+// isLongEnough reports whether the run cuts off a shape of this kind.
+func (r *run) isLongEnough(k kind) bool {
 	switch k {
 	case tokened, combined:
 		return r.pages >= shortRun
 	case nested:
-		return r.pages >= max(longRun, pagesPerName*len(r.names)) && len(r.names) > 0 && len(r.names) < maxNames
+		return r.copies >= shortRun ||
+			r.pages >= max(longRun, pagesPerName*len(r.names)) && len(r.names) > 0 && len(r.names) < maxNames
 	}
 	return r.pages >= longRun
 }
 
 // hasNews records a page's lines, and reports whether enough of them are new to its host.
-func (j *Judge) hasNews(host string, s shape, lines []page.Line) bool {
-	site := hash(host) << 32
+func (j *Judge) hasNews(url string, s shape, p *page.Page) bool {
+	site := hash(filters.Host(url)) << 32
+	newSlug := s.slug != "" && j.lines.add(site|hash(s.slug)>>32)
 	var worded, words, figured, figures int
-	for _, line := range lines {
+	for _, line := range p.Lines {
 		if line.Words > 0 && j.lines.add(site|uint64(line.Wording)) {
 			worded, words = worded+1, words+int(line.Words)
 		}
@@ -196,10 +216,21 @@ func (j *Judge) hasNews(host string, s shape, lines []page.Line) bool {
 		}
 	}
 	// One line of figures may be a counter, and one short line the filters that were chosen.
-	if figures >= 6 || figured >= 2 && figures >= 3 {
+	if newSlug || figures >= 6 || figured >= 2 && figures >= 3 || worded >= 3 || words >= page.SentenceWords {
 		return true
 	}
-	return worded >= 3 || words >= 12 || worded > 0 && (s.turnsPage || s.kind != combined && s.kind != nested)
+	mayBeFilters := (s.kind == combined || s.kind == nested) && !s.turnsPage
+	return worded > 0 && (!mayBeFilters || !linksOfShape(p, s, maxSeriesLinks+1))
+}
+
+// linksOfShape reports whether a page has at least n links of a shape.
+func linksOfShape(p *page.Page, s shape, n int) bool {
+	return slices.ContainsFunc(p.Links, func(link page.Link) bool {
+		if shapeOf(link.URL).pattern == s.pattern {
+			n--
+		}
+		return n == 0
+	})
 }
 
 // Link judges a link. For a Cut, it gives the shape and the evidence.
@@ -212,7 +243,7 @@ func (j *Judge) Link(link storage.URL) (verdict Verdict, evidence string) {
 	switch {
 	case r == nil || r.pages < lastAfter:
 		return Follow, ""
-	case !r.isSpent(s.kind) || s.kind == counted && link.Depth < countedDepth:
+	case !r.isLongEnough(s.kind), s.kind == counted && link.Depth < countedDepth && r.copies < longRun && !hasLongNumber(link.URL):
 		return Last, ""
 	}
 	evidence = fmt.Sprintf("%d pages in a row of the shape %s had nothing new", r.pages, r.pattern)

@@ -1,10 +1,10 @@
 package trap
 
 import (
-	"path"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/tiptoe/tiptoe/filters"
 )
@@ -21,7 +21,7 @@ const (
 	tokened
 	// combined ones have several parameters: /shop?colour=red&size=9.
 	combined
-	// nested ones have a long path: /shop/red/large/cotton.
+	// nested ones are a long list of names: /shop/red/large/cotton, or /shop?tags=red+large+cotton.
 	nested
 	// counted ones hold a number, or have one parameter: /news?page=7.
 	counted
@@ -34,6 +34,8 @@ type shape struct {
 	kind    kind
 	// turnsPage says that the address is that of a list's second or later page.
 	turnsPage bool
+	// slug is the title at the end of the path, less its figures, if there is one.
+	slug string
 }
 
 var (
@@ -41,13 +43,13 @@ var (
 	pagingParameters = []string{"page", "p", "pg", "paged", "start", "offset", "ofs", "skip", "from", "cursor", "after"}
 )
 
-// nestedSegments is the length from which a path may be a list of filters.
-const nestedSegments = 4
+// nestedNames is the length from which an address may be a list of filters.
+const nestedNames = 4
 
 func shapeOf(url string) shape {
 	target := filters.RequestTarget(strings.Replace(url, "#", "/", 1)) // A route can be endless as a path can.
 	folders, query, _ := strings.Cut(target, "?")
-	if query == "" && !hasDigit(folders) && strings.Count(folders, "/") < nestedSegments {
+	if query == "" && !hasDigit(folders) && strings.Count(folders, "/") < nestedNames && !strings.ContainsAny(folders, "+,") {
 		return shape{}
 	}
 	segments := splitPath(folders)
@@ -55,6 +57,9 @@ func shapeOf(url string) shape {
 	s := shape{kind: kindOf(target, segments, names, values)}
 	if s.kind == closed {
 		return s
+	}
+	if len(names) == 0 && len(segments) > 0 {
+		s.slug = slugOf(segments[len(segments)-1])
 	}
 	for i, name := range names {
 		s.turnsPage = s.turnsPage || slices.Contains(pagingParameters, name) && values[i] != "0" && values[i] != "1"
@@ -80,20 +85,14 @@ func splitQuery(query string) (names, values []string) {
 }
 
 func kindOf(target string, segments, names, values []string) kind {
-	last := ""
-	if len(segments) > 0 {
-		last = segments[len(segments)-1]
-	}
 	switch {
-	case len(names) == 0 && isSlug(last):
-		return closed
 	case slices.ContainsFunc(segments, isToken) || slices.ContainsFunc(values, isToken):
 		return tokened
 	case hasDate(target) || slices.ContainsFunc(names, func(name string) bool { return slices.Contains(dateParameters, name) }):
 		return dated
 	case len(names) > 1 || len(values) == 1 && (strings.ContainsAny(values[0], ",|") || strings.Contains(values[0], "%2C")):
 		return combined
-	case len(names) == 0 && len(segments) >= nestedSegments && path.Ext(last) == "" && !isNumber(last):
+	case isNested(target, values):
 		return nested
 	case len(names) == 1 || hasDigit(target):
 		return counted
@@ -101,9 +100,22 @@ func kindOf(target string, segments, names, values []string) kind {
 	return closed
 }
 
+// splitNames splits a path and query at the marks that sites put between filters.
+func splitNames(target string) []string {
+	return strings.FieldsFunc(strings.ReplaceAll(target, "%2B", "+"), func(r rune) bool { return strings.ContainsRune("/+,=", r) })
+}
+
+func isNested(target string, values []string) bool {
+	if len(values) == 1 {
+		return len(splitNames(values[0])) >= nestedNames-1
+	}
+	names := splitNames(target)
+	return len(names) >= nestedNames && !isNumber(names[len(names)-1])
+}
+
 // pathPattern keeps up to two leading names.
 func pathPattern(segments []string, k kind) string {
-	if k == nested {
+	if k == nested && len(segments) > 1 {
 		return "/" + segments[0] + "/**"
 	}
 	pattern, varies := "", false
@@ -141,16 +153,34 @@ func queryPattern(names []string, k kind) string {
 	return "?*=*&*=*"
 }
 
-// isSlug reports whether a segment is a title, as in "how-to-prune-pears".
-func isSlug(segment string) bool {
+// slugOf returns the words of a segment that is a title, as "how-to-prune-pears" is, or "".
+func slugOf(segment string) string {
 	const fewestWords = 3
-	words := 0
-	for word := range strings.SplitSeq(segment, "-") {
-		if word != "" && !hasDigit(word) {
-			words++
+	words := slices.DeleteFunc(strings.Split(segment, "-"), func(word string) bool { return word == "" || hasDigit(word) })
+	if len(words) < fewestWords || strings.ContainsAny(segment, "+,") {
+		return ""
+	}
+	return strings.Join(words, "-")
+}
+
+// RepeatsItself reports whether an address's query has a word twice, or an
+// address within an address within it. A query that grows without end does.
+func RepeatsItself(url string) bool {
+	_, query, _ := strings.Cut(url, "?")
+	words := slices.DeleteFunc(strings.FieldsFunc(query, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '%' }), isNumber)
+	slices.Sort(words)
+	return len(slices.Compact(words)) < len(words) || strings.Contains(query, "%25")
+}
+
+// hasLongNumber reports whether an address holds a timestamp or a random number, rather than a count of pages.
+func hasLongNumber(url string) bool {
+	const shortest = 7
+	for number, rest := cutNumber(filters.RequestTarget(url)); number != ""; number, rest = cutNumber(rest) {
+		if len(number) >= shortest {
+			return true
 		}
 	}
-	return words >= fewestWords
+	return false
 }
 
 // isToken reports whether a value is a hash, a UUID, or a long mix of letters and digits.

@@ -21,8 +21,9 @@ func TestShapes(t *testing.T) {
 		kind    kind
 	}{
 		"/docs/install.html":                 {},
-		"/a/b/c/d/e.html":                    {},
-		"/2026/07/04/how-to-prune-pears/":    {},
+		"/a/b/c/d/e.html":                    {"/a/**", nested},
+		"/shop/all/red+large":                {"/shop/**", nested},
+		"/shop?tags=red+large+wool":          {"/shop?tags=*", nested},
 		"/events/2026/07/":                   {"/events/*/*", dated},
 		"/cal?month=2026-12":                 {"/cal?month=*", dated},
 		"/index.php?view=cal&year=2026&m=1":  {"/index.php?*=*&*=*", dated},
@@ -52,6 +53,7 @@ func FuzzShape(f *testing.F) {
 
 // walk crawls a site, given as a function from a path to its markup, and returns how many pages that took.
 func walk(j *Judge, start string, limit int, site func(target string) string) (pages int) {
+	var copies Copies
 	queue, seen := []storage.URL{{URL: origin + start}}, map[string]bool{origin + start: true}
 	for ; len(queue) > 0 && pages < limit; queue = queue[1:] {
 		u := queue[0]
@@ -61,7 +63,8 @@ func walk(j *Judge, start string, limit int, site func(target string) string) (p
 		}
 		pages++
 		p := page.ParseFrom([]byte(site(strings.TrimPrefix(u.URL, origin))), page.Source{URL: u.URL, Lines: Watches(u.URL)})
-		lowYield, _ := j.Page(u, p.Lines)
+		repeated, _ := copies.Page(u.URL, &p)
+		lowYield, _ := j.Page(u, &p, repeated)
 		for _, link := range p.Links {
 			if !seen[link.URL] {
 				seen[link.URL] = true
@@ -118,6 +121,35 @@ func TestEndlessSitesEnd(t *testing.T) {
 		"pages past the end": {"/news?page=1", 550, func(target string) string {
 			return fmt.Sprintf("<h1>Page %d</h1>Nothing here.", number(target)) + link(fmt.Sprint("?page=", number(target)+1), "Next")
 		}},
+		"a calendar under a title": {"/cal/2026/07/all-day-events", 550, func(target string) string {
+			month, _ := time.Parse("/cal/2006/01/all-day-events", target)
+			return link(month.AddDate(0, 1, 0).Format("/cal/2006/01/all-day-events"), "Next")
+		}},
+		"dates that the address does not show": {"/week?n=0", 800, func(target string) (text string) {
+			for day := range 7 {
+				text += time.Date(2026, 1, 7*number(target)+day, 0, 0, 0, 0, time.UTC).Format("<li>2 January 2006<li>2006-01-02<li>20060102<li>1/2/2006")
+			}
+			return text + fmt.Sprintf(`<img src="/captcha?id=%d">`, number(target)) + link(fmt.Sprint("?n=", number(target)+1), "Next")
+		}},
+		"a row of page numbers": {"/news?page=1", 550, func(target string) (text string) {
+			n := number(target)
+			for other := max(n-4, 1); other <= n+4; other++ {
+				text += link(fmt.Sprint("?page=", other), fmt.Sprint(other))
+			}
+			return text + fmt.Sprintf("<p>Showing %d to %d of 95", 20*n+1, 20*n+20)
+		}},
+		"a new session in each link": {"/a?s=1", 550, func(target string) string {
+			return link(fmt.Sprint("?s=", 2*number(target)), "One") + link(fmt.Sprint("?s=", 2*number(target)+1), "Two")
+		}},
+		"random numbers": {"/item/1", 550, func(target string) string {
+			return link(fmt.Sprint("/item/", hash(target)), "One") + link(fmt.Sprint("/item/", hash(target+"2")), "Two")
+		}},
+		"one page that names its path": {"/", 500, func(target string) (text string) {
+			for _, name := range strings.Fields("shop news about help jobs") {
+				text += link(name+"/index.html", name)
+			}
+			return "<h1>" + target + "</h1>" + text
+		}},
 		"filters": {"/shop", 900, func(target string) (text string) {
 			_, query, _ := strings.Cut(target, "?")
 			for _, product := range rand.New(rand.NewPCG(hash(target), 1)).Perm(30)[:10] {
@@ -152,6 +184,10 @@ func TestLargeRealSitesAreNeverCut(t *testing.T) {
 		}
 		return link(fmt.Sprintf(format, n+1), "Next")
 	}
+	menu := ""
+	for n := range 2 * maxSeriesLinks {
+		menu += link(fmt.Sprintf("?id=%d&album=a", n+1), "")
+	}
 	list := func(entry func(n int) (label, text string)) func(string) string {
 		return func(target string) string {
 			n := number(target)
@@ -178,6 +214,15 @@ func TestLargeRealSitesAreNeverCut(t *testing.T) {
 		}},
 		"a comic": {"/strip/1", size, func(target string) string {
 			return `<img src="` + target + `.png">` + next("/strip/%d", number(target))
+		}},
+		"a short line under two parameters": {"/word?id=1&lang=en", size, func(target string) string {
+			return words(number(target), 8) + next("/word?id=%d&lang=en", number(target))
+		}},
+		"a gallery with thumbnails": {"/photo?id=1&album=a", size, func(target string) string {
+			return fmt.Sprintf(`<img src="/%d.jpg">`, number(target)) + menu + next("/photo?id=%d&album=a", number(target))
+		}},
+		"a book in Chinese": {"/read?id=1&album=a", size, func(target string) string {
+			return strings.Repeat(string(rune(0x4e00+number(target))), 40) + menu + next("/read?id=%d&album=a", number(target))
 		}},
 		"tables of figures": {"/rain/1", size, func(target string) string {
 			random := rand.New(rand.NewPCG(hash(target), 1))
