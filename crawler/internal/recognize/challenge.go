@@ -13,6 +13,7 @@ import (
 
 	"github.com/tiptoe/tiptoe/crawler/document"
 	"github.com/tiptoe/tiptoe/crawler/internal/page"
+	"github.com/tiptoe/tiptoe/filters"
 )
 
 const (
@@ -54,7 +55,7 @@ func Challenge(url string, p *page.Page, markup []byte) string {
 		}
 	}
 	switch {
-	case p.TextSize <= maxNoticeText && len(p.Links) <= maxCheckLinks && isBotCheck(p, markup):
+	case p.TextSize <= maxNoticeText && len(p.Links) <= maxCheckLinks && isBotCheck(url, p, markup):
 		return vendor{}.describe()
 	case isConsentWall(p, markup):
 		return vendor{consent: true}.describe()
@@ -84,27 +85,41 @@ func (v vendor) marks(url string, markup []byte) bool {
 }
 
 // isBotCheck knows a check of no known vendor by what it says and what it asks for.
-func isBotCheck(p *page.Page, markup []byte) bool {
+func isBotCheck(url string, p *page.Page, markup []byte) bool {
+	// A check stands in for every page of its site, and so leads to none of them.
+	alone := !slices.ContainsFunc(p.Links, func(link page.Link) bool { return link.URL != url && filters.Host(link.URL) == filters.Host(url) })
 	titled := isTitled(p, checkTitles)
-	if !titled && !containsAny(strings.ToLower(p.Title+"\n"+p.Heading), checkPhrases) {
+	named := titled || containsAny(plain(p.Title+"\n"+p.Heading), checkPhrases)
+	if !named && (!alone || !p.Scripted) {
 		return false
 	}
-	text, lower := strings.ToLower(document.PlainText(string(markup))), strings.ToLower(string(markup))
-	acts := p.Forward != "" || containsAny(lower, checkActions)
-	says := containsAny(text, checkPhrases)
+	lines, lower := document.PlainText(string(markup)), strings.ToLower(string(markup))
+	opens := slices.ContainsFunc(strings.Split(p.Title+"\n"+lines, "\n"), func(line string) bool { return hasAnyPrefix(plain(line), checkOpenings) })
+	says := containsAny(plain(lines), checkPhrases) || containsAny(lower, checkDemands)
+	acts := p.Forward != "" || containsAny(lower, checkActions) || asksForScripts(lower)
 	onlyScript := p.Scripted && p.TextSize <= maxScriptOnlyText
-	return acts && (says || containsAny(lower, checkDemands)) || titled && len(p.Links) == 0 && (says || onlyScript)
+	return named && acts && says || alone && (titled && (says || onlyScript) || opens && (acts || named))
+}
+
+// asksForScripts reports whether a noscript element speaks of JavaScript. Most only count visitors.
+func asksForScripts(lower string) bool {
+	return slices.ContainsFunc(strings.Split(lower, "<noscript")[1:], func(rest string) bool {
+		content, _, _ := strings.Cut(rest, "</noscript")
+		return strings.Contains(content, "javascript")
+	})
 }
 
 // isConsentWall tells a page that is only the question from one that carries
 // a banner, and from a cookie policy.
 func isConsentWall(p *page.Page, markup []byte) bool {
-	namesWall := func(text string) bool {
-		text = plain(text)
-		return slices.Contains(wallTitles, text) || hasAnyPrefix(text, wallOpenings)
-	}
-	// A banner's own heading may be the first of an ordinary page, so it counts only on a short one.
-	if !slices.ContainsFunc(titleParts(p.Title), namesWall) && (p.TextSize > maxNoticeText || !namesWall(p.Heading)) {
+	opensWall := func(text string) bool { return hasAnyPrefix(plain(text), wallOpenings) }
+	namesWall := func(text string) bool { return opensWall(text) || slices.Contains(wallTitles, plain(text)) }
+	// A banner's own heading may be the first of an ordinary page, and a page about consent may have a wall's title.
+	title := titleParts(p.Title)
+	named := slices.ContainsFunc(title, opensWall) ||
+		p.TextSize <= maxCheckText && len(p.Links) <= maxCheckLinks && slices.ContainsFunc(title, namesWall) && !bytes.Contains(markup, []byte("<article")) ||
+		p.TextSize <= maxNoticeText && namesWall(p.Heading)
+	if !named {
 		return false
 	}
 	lower := strings.ToLower(string(markup))

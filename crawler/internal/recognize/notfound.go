@@ -23,11 +23,9 @@ const (
 // notFoundNotices are whole titles, less the words in noticeFillers.
 var notFoundNotices = []string{
 	"not found", "page not found", "file not found", "document not found", "article not found", "post not found", "product not found",
-	"content not found", "page was not found", "page could not be found", "page cannot be found", "page cant be found", "page couldnt be found",
+	"content not found", "url not found", "resource not found", "page could not be found", "page cannot be found", "page cant be found", "page couldnt be found",
 	"page does not exist", "page doesnt exist", "page no longer exists", "no such page", "couldnt find page", "cant find page",
-	"could not find page", "cannot find page", "requested page was not found", "requested page could not be found",
-	"page you requested was not found", "page you requested could not be found", "page you are looking for does not exist",
-	"page you are looking for could not be found", "page youre looking for doesnt exist", "page youre looking for cant be found",
+	"could not find page", "cannot find page",
 	"seite nicht gefunden", "seite wurde nicht gefunden", "page introuvable", "page non trouvée", "página no encontrada",
 	"página não encontrada", "pagina non trovata", "pagina niet gevonden", "nie znaleziono strony", "strona nie została znaleziona",
 	"sidan hittades inte", "stránka nenalezena", "sayfa bulunamadı", "страница не найдена", "сторінку не знайдено",
@@ -35,7 +33,10 @@ var notFoundNotices = []string{
 	"페이지를 찾을 수 없습니다",
 }
 
-var noticeFillers = []string{"404", "error", "http", "oops", "whoops", "sorry", "the", "this", "that", "we", "fehler", "erreur", "ошибка"}
+var noticeFillers = []string{
+	"404", "error", "http", "oops", "whoops", "sorry", "but", "the", "this", "that", "we", "was", "requested", "you", "youre", "are", "were",
+	"looking", "for", "fehler", "erreur", "ошибка",
+}
 
 // NotFound says why a page is a "not found" notice, or returns "".
 // markup is the text from which p was parsed.
@@ -44,9 +45,7 @@ func NotFound(url string, p *page.Page, markup []byte) string {
 	switch {
 	case slices.ContainsFunc(titleParts(p.Title), isNotice):
 		said = p.Title
-	case isNotice(p.Heading):
-		said = p.Heading
-	case strings.Contains(p.Title+p.Heading, "404"):
+	case isNotice(p.Heading), strings.Contains(p.Title+p.Heading, "404"): // The notice must also be shown, and not wait in a template.
 	case p.TextSize > maxBareNotice || len(p.Links) > 1 || !mayBeBareNotice(markup):
 		return ""
 	}

@@ -15,7 +15,7 @@ func isTitled(p *page.Page, titles []string) bool {
 
 // titleParts splits a title where sites put their name, as in "Contact | Orchard".
 func titleParts(title string) []string {
-	return strings.FieldsFunc(strings.ReplaceAll(title, " - ", "|"), func(r rune) bool { return strings.ContainsRune("|–—·•»", r) })
+	return strings.FieldsFunc(strings.ReplaceAll(strings.ReplaceAll(title, " - ", "|"), "::", "|"), func(r rune) bool { return strings.ContainsRune("|–—·•»", r) })
 }
 
 // plain returns the words of a text, in lower case, with single spaces and no apostrophes.
