@@ -129,3 +129,38 @@ func TestAScheduleOutlastsOtherCrawls(t *testing.T) {
 	r.crawl(CrawlOptions{Every: new(time.Duration(0))}, "http://a.test/")
 	wantEqual(t, "a next run, once the schedule has ended", !schedule().NextRun.IsZero(), false)
 }
+
+func TestAScheduledRunKeepsThePagesOfABrokenSite(t *testing.T) {
+	r := newRig(t)
+	site := r.site("a", web.Routes{"/": web.Page(numbered("/", 30)...), "*": web.Page()})
+	run := func(routes web.Routes) string {
+		site.Set(routes)
+		r.skipped.Add(int64(time.Hour))
+		summary := r.crawl(CrawlOptions{Scheduled: true}, home)
+		return fmt.Sprint(summary.Removed, " ", summary.KeptMissing)
+	}
+	r.crawl(CrawlOptions{Every: new(time.Hour)}, home)
+	r.skipped.Add(int64(100 * time.Hour))
+	wantEqual(t, "one page is gone", run(web.Routes{"/0": web.Status(404)}), "1 []")
+	wantEqual(t, "only the seed is due", run(web.Routes{"/": web.Status(404), "*": web.Status(404)}), "0 [{a.test 1 30}]")
+}
+
+func TestFindingFeedsLeavesACrawlAsItWas(t *testing.T) {
+	r := newRig(t)
+	site := r.site("a", web.Routes{"/": web.Page()})
+	r.crawl(CrawlOptions{Every: new(time.Hour)}, home)
+	site.Set(web.Routes{"/": web.Redirect(http.StatusFound, "/wait"), "/wait": botCheck(200)})
+	r.crawl(CrawlOptions{Refresh: true, Seeds: []storage.Seed{{URL: home, FindFeeds: true}}})
+	wantEqual(t, "pages", r.pages(), "a/")
+	wantEqual(t, "the seed finds feeds", listed(r, r.db.Seeds(t.Context()), func(s storage.Seed) string { return fmt.Sprint(s.FindFeeds) }), "false")
+}
+
+func TestFindingFeedsFollowsAHomePageThatForwards(t *testing.T) {
+	r := newRig(t)
+	r.site("a", web.Routes{
+		"/": web.HTML(`<meta http-equiv=refresh content="0;url=/blog/">`, ""), "/f": web.Feed(web.Item{GUID: "1"}),
+		"/blog/": web.HTML(`<link rel=alternate type=application/rss+xml href=/f>`, ""),
+	})
+	r.crawl(CrawlOptions{Seeds: []storage.Seed{{URL: home, FindFeeds: true}}})
+	r.wantWhy(home+"f", "feed")
+}

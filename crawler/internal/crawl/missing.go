@@ -34,12 +34,14 @@ func (c *Crawl) removeMissing(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if len(missing) >= minMissing && !c.options.ConfirmRemovals {
-			stored, err := c.countPages(ctx, host)
+		if (len(missing) >= minMissing || c.options.Scheduled && len(missing) > 0) && !c.options.ConfirmRemovals {
+			stored, unasked, err := c.countPages(ctx, host)
 			if err != nil {
 				return err
 			}
-			if 2*len(missing) > stored {
+			// A scheduled run asks for only some pages, and those must speak for the rest.
+			others := stored - len(missing) - unasked
+			if len(missing) > others && (len(missing) >= minMissing || others <= 0 && stored >= minMissing) {
 				c.summary.KeptMissing = append(c.summary.KeptMissing, Missing{host, len(missing), stored})
 				continue
 			}
@@ -75,15 +77,25 @@ func (c *Crawl) missingPages(ctx context.Context, host string) (ids []storage.UR
 	return ids, nil
 }
 
-// countPages counts a host's stored pages that are in scope.
-func (c *Crawl) countPages(ctx context.Context, host string) (n int, err error) {
+// countPages counts a host's stored pages that are in scope, and those of them that a scheduled run did not ask for.
+func (c *Crawl) countPages(ctx context.Context, host string) (stored, unasked int, err error) {
 	for page, err := range c.env.DB.Pages(ctx, storage.PageQuery{Host: host}) {
 		if err != nil {
-			return 0, err
+			return 0, 0, err
 		}
-		if c.scope.Admits(storage.URL{URL: page.URL}) {
-			n++
+		if !c.scope.Admits(storage.URL{URL: page.URL}) {
+			continue
+		}
+		stored++
+		if c.options.Scheduled {
+			u, err := c.env.DB.URL(page.ID)
+			if err != nil {
+				return 0, 0, err
+			}
+			if u.Status != http.StatusNotFound && !c.refresh.revisits.isFresh(u) {
+				unasked++
+			}
 		}
 	}
-	return n, nil
+	return stored, unasked, nil
 }

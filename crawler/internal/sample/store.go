@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -56,8 +57,13 @@ func (s *store) progress() crawl.Progress {
 	return s.counts
 }
 
+// putSeed leaves the seed of an ordinary crawl alone, or its schedule and its refreshes would only sample the site.
 func (s *store) putSeed(seed storage.Seed) {
-	s.env.Writer.Submit(writer.Change{Apply: func(tx *storage.Tx) { tx.PutSeed(seed) }})
+	s.env.Writer.Submit(writer.Change{Apply: func(tx *storage.Tx) {
+		if old, known := tx.Seed(seed.URL); !known || old.FindFeeds {
+			tx.PutSeed(seed)
+		}
+	}})
 }
 
 func (s *store) allows(u storage.URL) bool {
@@ -206,7 +212,8 @@ func (s *store) apply(tx *storage.Tx, c change, answer run.Answer) {
 		}
 		tx.PutURL(u)
 		s.log.Count(tx, storage.Tally{Outcome: string(u.State), Reason: u.Reason, Example: u.URL, Detail: u.Detail})
-		if u.State == storage.StateRedirect || u.State == storage.StateRejected && storage.IsBroken(u.Reason, u.Status) || u.Reason == filters.NoIndex {
+		// As in a crawl, a passing redirect or a refusal leaves the stored copy. So does a 404, for a refresh to judge.
+		if u.State == storage.StateRedirect && answer.Home != u.URL || u.Status == http.StatusGone || u.Reason == filters.NoIndex {
 			tx.RemovePage(u.ID)
 		}
 	}

@@ -50,6 +50,12 @@ func (v *visit) sample(ctx context.Context) error {
 		}
 	}()
 	home, err := v.get(ctx, v.home, v.referrer, fetch.ToStore, "")
+	if err == nil && home.page != nil && home.page.Forward != "" && len(home.page.Feeds) == 0 {
+		var target document
+		if target, err = v.get(ctx, home.page.Forward, home.URL, fetch.ToStore, ""); target.page != nil {
+			home = target
+		}
+	}
 	if err != nil {
 		return err
 	}
