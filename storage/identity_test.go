@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 )
 
 // entry reads "id|link|title|day|text@picture|audio". In a title or text, _ is a space.
+// A day that ends with d has no time.
 func entry(spec string) Entry {
 	parts := append(strings.Split(spec, "|"), "", "", "", "", "")
 	e := Entry{ID: parts[0], IDSource: FromGUID, Title: parts[2], Summary: parts[4]}
@@ -23,8 +25,11 @@ func entry(spec string) Entry {
 		e.Enclosures = []Enclosure{{URL: "https://" + parts[5], Type: "audio/mpeg"}}
 	}
 	var n int
-	if _, err := fmt.Sscan(parts[3], &n); err == nil {
+	if _, err := fmt.Sscanf(parts[3], "%d", &n); err == nil {
 		e.Published = day(n)
+	}
+	if strings.HasSuffix(parts[3], "d") {
+		e.Published = e.Published.Truncate(24 * time.Hour)
 	}
 	switch {
 	case e.ID == "" && e.Link != "":
@@ -36,6 +41,7 @@ func entry(spec string) Entry {
 }
 
 func TestIdentity(t *testing.T) {
+	footer := strings.Repeat("All_rights_reserved._", 12)
 	// Each poll is its entries, then "=>" and the counts of new, updated and duplicate items.
 	for name, polls := range map[string][]string{
 		"nothing changed":                {"1|a|A|1 => 1 0 0", "1|a|A|1 => 0 0 1"},
@@ -99,6 +105,24 @@ func TestIdentity(t *testing.T) {
 		"pictures told apart by an id":      {"1|a||1|@x.test/p.jpg?id=1 => 1 0 0", "2|b||1|@x.test/p.jpg?id=2 => 1 0 0"},
 		"a replaced picture":                {"1|a|A|1|x@example.test/1.png => 1 0 0", "1|a|A|1|x@example.test/2.png => 0 1 0"},
 		"markup that a reader does not see": {"1|a|A|1|x&amp;y => 1 0 0", "1|a|A|1|<p>x&#38;y</p><!--1--><script>2</script> => 0 0 1"},
+
+		"one more of several alike":        {"1|a|Job|1|x 2|b|Job|1|x => 2 0 0", "3|c|Job|1|x 2|b|Job|1|x => 1 0 1"},
+		"several alike, on a new host":     {"|a|Job|1|x |b|Job|1|x => 2 0 0", "|//new.test/a|Job|1|x |//new.test/b|Job|1|x => 0 0 2"},
+		"an undated bulletin at one link":  {"1|h|Alert||x => 1 0 0", "2|h|Alert||y => 1 0 0"},
+		"two bulletins of a day":           {"1|h|Alert|1d|x => 1 0 0", "2|h|Alert|1d|y => 1 0 0", "3|h|Alert|1d|y => 0 0 1"},
+		"an id reused within a day":        {"1|a|A|1d|x => 1 0 0", "1|b|B|1d|y => 1 0 0"},
+		"an id reused with no titles":      {"1|a||1|x => 1 0 0", "1|b||2|y => 1 0 0"},
+		"pictures above a long footer":     {"1|a|P|1|" + footer + "@x.test/1.jpg => 1 0 0", "2|b|P|1|" + footer + "@x.test/2.jpg => 1 0 0"},
+		"moved, with its pictures renamed": {"|2026/a|A|1|x@x.test/up/1.jpg => 1 0 0", "|posts/a|A|1|x@x.test/img/1.jpg => 0 0 1"},
+		"pictures attached with no type":   {"1|a|P|1||x.test/1.jpg => 1 0 0", "2|b|P|1||x.test/2.jpg => 1 0 0"},
+		"documents with one caption":       {"1|a|Minutes|1|x|x.test/1.pdf => 1 0 0", "2|b|Minutes|1|x|x.test/2.pdf => 1 0 0"},
+		"pictures that link elsewhere":     {"1|//x.test/|P|1|<a_href=https://f.test/1>@f.test/1.jpg => 1 0 0", "2|//x.test/|P|1|<a_href=https://f.test/2>@f.test/2.jpg => 1 0 0"},
+		"pictures that load late":          {"1|a|P|1|<img_src=wait.gif_data-src=1.jpg> => 1 0 0", "2|b|P|1|<img_src=wait.gif_data-src=2.jpg> => 1 0 0"},
+		"notes that are only a link":       {"||Report||<a_href=https://x.test/1>Read</a> => 1 0 0", "||Report||<a_href=https://x.test/2>Read</a> => 1 0 0"},
+		"boilerplate with its own link":    {"1|a|Iceland|1|<a_href=a>More</a> => 1 0 0", "2|b|Ireland|1|<a_href=b>More</a> 3|c|Peru|1|<a_href=c>More</a> => 2 0 0"},
+		"a slug that every post has":       {"|1/view|Notice|1 => 1 0 0", "|2/view|Notice|1 |3/view|Other|1 => 2 0 0"},
+		"posts in folders":                 {"|1/index.html|Notice|1 => 1 0 0", "|2/index.html|Notice|1 => 1 0 0"},
+		"an issue named in the query":      {"|a?n=06jul2026|A => 1 0 0", "|a?n=07jul2026|A => 1 0 0", "|a?n=notice-17|A => 1 0 0", "|a?n=notice-18|A => 1 0 0"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			db := openTest(t)

@@ -2,6 +2,7 @@ package match
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -55,6 +56,12 @@ func (e Entry) Fingerprint() Fingerprint {
 	return f
 }
 
+// hasTime reports whether the date has a time of day. Many posts may share a bare day.
+func (f Fingerprint) hasTime() bool {
+	const day = 24 * 60 * 60
+	return f.Date%day != 0
+}
+
 // Traits recognise an entry whose id and link have changed. They cost more than
 // a fingerprint, so they are worked out only for the entries in doubt. A number
 // is a hash, or zero where the entry has nothing.
@@ -65,7 +72,8 @@ type Traits struct {
 	Content uint64 `cbor:"3,keyasint,omitempty"`
 	// Short says that there are too few words to tell posts apart.
 	Short bool `cbor:"4,keyasint,omitempty"`
-	// Pictures and Files leave out hosts and tokens, as Path and Slug do.
+	// Pictures is of all that it shows besides words. It and Files leave out
+	// hosts and tokens, as Path and Slug do.
 	Pictures uint64 `cbor:"5,keyasint,omitempty"`
 	Files    uint64 `cbor:"6,keyasint,omitempty"`
 	// Path is of the link's path and query, and Slug of their last part. With
@@ -78,8 +86,8 @@ type Traits struct {
 	Stem uint64 `cbor:"10,keyasint,omitempty"`
 }
 
-// shortText is the size in bytes below which a text may be a mere caption.
-const shortText = 120
+// shortText is the size in bytes below which a text may be a mere caption, or a footer.
+const shortText = 600
 
 // Traits returns the entry's traits.
 func (e Entry) Traits() Traits {
@@ -89,21 +97,11 @@ func (e Entry) Traits() Traits {
 		Title: e.Title, Summary: Hash(summary.words), Content: Hash(content.words),
 		Short: max(len(summary.words), len(content.words)) < shortText, Home: IsHome(e.Link), Stem: Hash(stem),
 	}
-	var pictures, files []string
-	for _, p := range slices.Concat(summary.pictures, content.pictures) {
-		if !p.isAdvert(e.Link) {
-			pictures = append(pictures, stablePath(p.address))
-		}
-	}
-	if len(e.Files) == 0 { // Else the picture is a show's cover, which moves with the show.
-		for _, address := range e.Pictures {
-			pictures = append(pictures, stablePath(address))
-		}
-	}
+	var files []string
 	for _, address := range e.Files {
 		files = append(files, lastPart(stablePath(address)))
 	}
-	t.Pictures, t.Files = Hash(pictures...), Hash(files...)
+	t.Pictures, t.Files = Hash(e.shown(summary, content)...), Hash(files...)
 	var address string
 	if e.Link == "" && len(e.Files) > 0 {
 		address = stablePath(e.Files[0])
@@ -112,6 +110,37 @@ func (e Entry) Traits() Traits {
 	}
 	t.Path, t.Slug = Hash(address), Hash(lastPart(address))
 	return t
+}
+
+// shown returns the paths of what an entry shows besides its words.
+func (e Entry) shown(summary, content visible) []string {
+	var addresses, adverts []string
+	for _, p := range slices.Concat(summary.pictures, content.pictures) {
+		if p.isAdvert(e.Link) {
+			adverts = append(adverts, p.address)
+		} else {
+			addresses = append(addresses, p.address)
+		}
+	}
+	if len(e.Files) == 0 { // Else the picture is a show's cover, which moves with the show.
+		addresses = append(addresses, e.Pictures...)
+	}
+	if len(addresses) == 0 && summary.words == "" && content.words == "" {
+		addresses = adverts // No post is only an advert.
+	}
+	if e.Link == "" || IsHome(e.Link) { // The links in its text are then what it is about.
+		addresses = slices.Concat(addresses, summary.links, content.links)
+	}
+	for i, address := range addresses {
+		addresses[i] = stablePath(address)
+	}
+	// A podcast's new host renames the audio. Other attachments keep their names.
+	for _, address := range e.Files {
+		if name := lastPart(stablePath(address)); slices.Contains(viewedEndings, endingOf(name)) {
+			addresses = append(addresses, name)
+		}
+	}
+	return addresses
 }
 
 func (t Traits) hasWords() bool { return t.Summary != 0 || t.Content != 0 }
@@ -192,9 +221,12 @@ func stablePath(address string) string {
 func stableLink(address string) string {
 	return pathWithout(address, func(name, value string) bool {
 		random := len(value) >= 8 && strings.ContainsAny(value, "0123456789") && strings.ContainsFunc(value, unicode.IsLetter)
-		return isToken(name) || random && !isName(name)
+		return isToken(name) || random && !isName(name) && !meaningful.MatchString(value)
 	})
 }
+
+// meaningful matches a value that has a year, a version or a file's ending, or a word and then a number.
+var meaningful = regexp.MustCompile(`(^|\D)20[23]\d(\D|$)|\.\w{1,4}$|[a-z]{3}[-_]\d+$`)
 
 func pathWithout(address string, drop func(name, value string) bool) string {
 	clean, ok := filters.Clean(address)
@@ -203,7 +235,7 @@ func pathWithout(address string, drop func(name, value string) bool) string {
 	}
 	file, query, _ := strings.Cut(filters.RequestTarget(clean), "?")
 	media := isMediaFile(file)
-	file = strings.TrimSuffix(file, "/")
+	file = strings.TrimSuffix(strings.TrimSuffix(file, "/index.html"), "/")
 	for parameter := range strings.SplitSeq(query, "&") {
 		// A file's own name says which it is, so its parameters are mostly signatures and sizes.
 		if name, value, _ := strings.Cut(strings.ToLower(parameter), "="); name != "" && !drop(name, value) && (!media || name == "id") {
@@ -220,12 +252,18 @@ func lastPart(stable string) string {
 	return strings.TrimSuffix(stable[strings.LastIndexByte(stable, '/')+1:], ".html")
 }
 
+var (
+	viewedEndings = []string{".jpg", ".jpeg", ".png", ".gif", ".webp", ".avif", ".svg", ".mp4", ".webm", ".pdf"}
+	audioEndings  = []string{".mp3", ".m4a", ".aac", ".ogg", ".opus"}
+)
+
+func endingOf(stable string) string {
+	file, _, _ := strings.Cut(stable, "?")
+	return strings.ToLower(path.Ext(file))
+}
+
 func isMediaFile(file string) bool {
-	switch strings.ToLower(path.Ext(file)) {
-	case ".jpg", ".jpeg", ".png", ".gif", ".webp", ".avif", ".svg", ".mp3", ".m4a", ".aac", ".ogg", ".opus", ".mp4", ".webm":
-		return true
-	}
-	return false
+	return slices.Contains(viewedEndings, endingOf(file)) || slices.Contains(audioEndings, endingOf(file))
 }
 
 // isName reports whether a parameter commonly says which page is meant.

@@ -75,21 +75,18 @@ func byIDAndLink(f Fingerprint) (Fingerprint, bool) {
 	return Fingerprint{ID: f.ID, Link: f.Link}, f.Link != 0
 }
 
-// isEdit tells an edit from the reuse of an id. Where there is no date to
-// differ, the text must differ in its place.
+// isEdit tells an edit from the reuse of an id. Where only the day agrees, or
+// there is no date, the text must agree too.
 func (m *matcher) isEdit(i, k int) bool {
 	a, b := m.entries.Prints[i], m.known.Prints[k]
-	if a.Link == b.Link || a.Title == b.Title {
+	if a.Link == b.Link || a.Title == b.Title && (a.Title != 0 || a.Text == b.Text) {
 		return true
 	}
-	if a.Date == 0 && b.Date == 0 {
-		return a.Text == b.Text
-	}
-	return a.Date == b.Date
+	return a.Date == b.Date && (a.hasTime() || a.Text == b.Text)
 }
 
 // sameUnderLink decides on an entry with a new id, and the link, title and date
-// of a known item. A link that names one article settles it.
+// of a known item. A time of day, and a link that names one article, settle it.
 func (m *matcher) sameUnderLink(i, k int) bool {
 	a, b, ok := m.traits(i, k)
 	f := m.entries.Prints[i]
@@ -99,7 +96,7 @@ func (m *matcher) sameUnderLink(i, k int) bool {
 	case f.Date == 0 && a.Files != b.Files:
 		return false // A bulletin's next recording.
 	}
-	return a.sameBody(b) || !a.Home && !m.isShared(Fingerprint{Link: f.Link})
+	return a.sameBody(b) || f.hasTime() && !a.Home && !m.isShared(Fingerprint{Link: f.Link})
 }
 
 // A rule pairs entries with known items that have the same key.
@@ -119,6 +116,7 @@ type matcher struct {
 	taken          []bool
 	open           int // entries with no verdict yet
 	shared         map[Fingerprint]bool
+	counts         map[Traits]int // see isCommon
 }
 
 func newMatcher(entries, known List) *matcher {
@@ -184,6 +182,21 @@ func (m *matcher) isShared(field Fingerprint) bool {
 		}
 	}
 	return m.shared[field]
+}
+
+// isCommon reports whether several entries have the words or the Slug that is set in trait.
+// Unlike isShared, it sees boilerplate whose markup differs from post to post.
+func (m *matcher) isCommon(trait Traits) bool {
+	if m.counts == nil {
+		m.counts = map[Traits]int{}
+		for i, verdict := range m.verdicts {
+			if t, ok := m.entries.Traits(i); ok && verdict != Repeat {
+				m.counts[Traits{Summary: t.Summary, Content: t.Content}]++
+				m.counts[Traits{Slug: t.Slug}]++
+			}
+		}
+	}
+	return m.counts[trait] > 1
 }
 
 // markRepeats finds the entries that a document lists twice, if only under ids

@@ -1,5 +1,7 @@
 package match
 
+import "slices"
+
 const (
 	// maxCompared bounds the known items whose traits one entry is compared with.
 	maxCompared = 100
@@ -50,14 +52,16 @@ func (m *matcher) hasMoved(i, k int) bool {
 		return false
 	case !ok:
 		return f.Text != 0 && f.Text == m.known.Prints[k].Text
+	}
+	sameSlug := a.Slug != 0 && a.Slug == b.Slug && !m.isCommon(Traits{Slug: a.Slug})
+	switch {
 	case !a.sameBody(b):
-		return false
-	case a.hasWords(), a.Pictures != 0, a.Slug != 0 && a.Slug == b.Slug:
+		return sameSlug && a.hasWords() && a.sameWords(b) // Its pictures have moved too.
+	case a.hasWords(), a.Pictures != 0, sameSlug:
 		return true
 	}
 	// An episode with no notes has only its title and its time of day.
-	const day = 24 * 60 * 60
-	return a.Files != 0 && b.Files != 0 && f.Title != 0 && (a.Files == b.Files || f.Date%day != 0)
+	return a.Files != 0 && b.Files != 0 && f.Title != 0 && (a.Files == b.Files || f.hasTime())
 }
 
 // isRetitled accepts an entry with the date and text of a known item, and nearly its title.
@@ -74,26 +78,29 @@ func (m *matcher) isRetitled(i, k int) bool {
 // hasOwnText reports whether two have the same words, which are not their feed's boilerplate.
 func (m *matcher) hasOwnText(i, k int) bool {
 	a, b, ok := m.traits(i, k)
-	return ok && a.hasWords() && a.sameBody(b) &&
+	return ok && a.hasWords() && a.sameBody(b) && !m.isCommon(Traits{Summary: a.Summary, Content: a.Content}) &&
 		!m.isShared(Fingerprint{Text: m.entries.Prints[i].Text}) && !m.isShared(Fingerprint{Text: m.known.Prints[k].Text})
 }
 
-// compare returns the known item that each open entry is like, among the latest
-// free ones with its key. It leaves out those that are like more than one.
+// compare returns the known item that each open entry is like, among the latest with
+// its key. It leaves out those that are like more than one, or like one that is paired
+// already: the feed then has several posts that look alike, and this may be one more.
 func (m *matcher) compare(key func(Fingerprint) (Fingerprint, bool), alike func(i, k int) bool) map[int]int {
 	if m.open == 0 || len(m.taken) == 0 {
 		return nil
 	}
-	free := map[Fingerprint][]int{}
+	groups := map[Fingerprint][]int{}
 	for i, f := range m.entries.Prints {
 		if key, ok := key(f); ok && m.verdicts[i] == New {
-			free[key] = nil
+			groups[key] = nil
 		}
 	}
-	for k, f := range m.known.Prints {
-		if key, ok := key(f); ok && !m.taken[k] {
-			if group, wanted := free[key]; wanted {
-				free[key] = append(group, k)
+	for _, taken := range []bool{true, false} { // The bound leaves out the paired ones first.
+		for k, f := range m.known.Prints {
+			if key, ok := key(f); ok && m.taken[k] == taken {
+				if group, wanted := groups[key]; wanted {
+					groups[key] = append(group, k)
+				}
 			}
 		}
 	}
@@ -104,7 +111,10 @@ func (m *matcher) compare(key func(Fingerprint) (Fingerprint, bool), alike func(
 			continue
 		}
 		found := 0
-		for _, k := range free[key][max(0, len(free[key])-maxCompared):] {
+		for _, k := range slices.Backward(groups[key][max(0, len(groups[key])-maxCompared):]) {
+			if m.taken[k] && found == 0 {
+				break
+			}
 			if alike(i, k) {
 				pairs[i] = k
 				claims[k]++

@@ -1,6 +1,7 @@
 package match
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -16,6 +17,8 @@ type visible struct {
 	// words has single spaces. An address that is written out has no host or token.
 	words    string
 	pictures []picture
+	// links holds the addresses that its words lead to.
+	links []string
 }
 
 // A picture is an image or a player, and the link around it.
@@ -35,6 +38,9 @@ func readMarkup(markup string) (v visible) {
 			if !hidden {
 				text.WriteString(token.Data)
 			}
+			if !hidden && link != "" && strings.TrimSpace(token.Data) != "" {
+				v.links = append(v.links, link)
+			}
 			continue
 		case html.CommentToken, html.DoctypeToken:
 			continue
@@ -51,7 +57,7 @@ func readMarkup(markup string) (v visible) {
 		case atom.A:
 			link = attribute(token, "href")
 		case atom.Img, atom.Iframe, atom.Video, atom.Audio, atom.Source, atom.Embed:
-			if address := attribute(token, "src"); address != "" && !isPixel(token) {
+			if address := cmp.Or(attribute(token, "data-src"), attribute(token, "src")); address != "" && !isPixel(token) {
 				v.pictures = append(v.pictures, picture{address, link})
 			}
 		case atom.B, atom.I, atom.U, atom.Em, atom.Strong, atom.Span, atom.Code, atom.Font, atom.Wbr:
