@@ -66,6 +66,25 @@ func TestABurstIsReadBackToTheKnownItems(t *testing.T) {
 	wantEqual(t, "requests for older pages", []int{len(site.Hits("/page2")), len(site.Hits("/page3"))}, []int{1, 0})
 }
 
+func TestAPostThatIsPinnedOnEveryPageHidesNoGap(t *testing.T) {
+	r := newRig(t)
+	for host, dated := range map[string]bool{"a": true, "b": false} {
+		page := func(next string, numbers ...int) http.HandlerFunc {
+			items := posts(numbers...)
+			for i := range items {
+				if !dated {
+					items[i].Date = ""
+				}
+			}
+			return web.Body("text/xml", web.RSS(`<atom:link rel="next" href="`+next+`"/>`, items...))
+		}
+		site, address := r.site(host, web.Routes{"/feed": page("/2", 1, 3, 2)}), strings.Replace(feedURL, "//a", "//"+host, 1)
+		r.force(address)
+		site.Set(web.Routes{"/feed": page("/2", 1, 8, 7), "/2": page("/3", 1, 6, 5), "/3": page("/4", 1, 4, 3)})
+		wantEqual(t, "the poll", r.force(address), "ok 5")
+	}
+}
+
 func TestAGapIsClosedOnceItsPageWorksAgain(t *testing.T) {
 	r := newRig(t)
 	site := r.site("a", pagedFeed(3))
@@ -106,6 +125,7 @@ func TestAGapWithNoOlderPagesIsReported(t *testing.T) {
 		{[]int{20, 19, 18}, "may have been missed", time.Hour},
 		{[]int{4, 30, 29, 28}, "may have been missed", time.Hour},    // An old post is pinned.
 		{[]int{4, 5, 40, 39, 38}, "may have been missed", time.Hour}, // Two are.
+		{[]int{50, 40, 49, 48}, "may have been missed", time.Hour},   // An old post was edited during the burst.
 	} {
 		site.Set(web.Routes{"/feed": titled("", posts(step.numbers...))})
 		r.force(feedURL)

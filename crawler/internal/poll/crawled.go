@@ -24,7 +24,10 @@ func RecordCrawled(env *run.Env, tx *storage.Tx, address string, movedFrom []str
 		feed.ID = tx.PutFeed(feed)
 	}
 	stored := record(env, tx, feed, run.Answer{Result: result}, feed.FullText && feed.Subscribed)
-	if feed.Subscribed && feed.Items > 0 && feed.Polling.ItemGap.Polls == 0 && len(stored.New) > 0 && stored.Updated+stored.Duplicates <= countPinned(result.Feed.Entries) {
+	if !feed.Subscribed || feed.Items == 0 || feed.Polling.ItemGap.Polls > 0 || len(stored.New) == 0 {
+		return len(stored.New)
+	}
+	if pinned, _ := splitPinned(result.Feed.Entries); stored.Updated+stored.Duplicates <= len(pinned) {
 		// These items would hide from the next poll that there may be a gap before them.
 		stored.Feed.Polling.ItemGap = storage.ItemGap{LastItem: stored.New[0].Seq - 1, Newest: feed.Polling.Newest, Polls: 1}
 		tx.PutFeed(stored.Feed)

@@ -21,26 +21,36 @@ const (
 
 func dateOf(entry storage.Entry) time.Time { return cmp.Or(entry.Published, entry.Updated) }
 
+func byDateDescending(a, b storage.Entry) int { return dateOf(b).Compare(dateOf(a)) }
+
 // newestEntriesFirst sorts a copy of entries by date, if they all have one.
 func newestEntriesFirst(entries []storage.Entry) (_ []storage.Entry, dated bool) {
 	if slices.ContainsFunc(entries, func(entry storage.Entry) bool { return dateOf(entry).IsZero() }) {
 		return entries, false
 	}
-	return slices.SortedStableFunc(slices.Values(entries), func(a, b storage.Entry) int { return dateOf(b).Compare(dateOf(a)) }), true
+	return slices.SortedStableFunc(slices.Values(entries), byDateDescending), true
 }
 
-// countPinned counts the first entries that are older than the last, in a feed
-// that is otherwise newest first.
-func countPinned(entries []storage.Entry) int {
-	if len(entries) == 0 {
-		return 0
+// splitPinned sets apart the entries that are older than the last, in a page that is
+// otherwise newest first. They are pinned or were edited, and do not show how far back it goes.
+func splitPinned(entries []storage.Entry) (pinned, rest []storage.Entry) {
+	for _, entry := range entries {
+		if dateOf(entry).Before(dateOf(entries[len(entries)-1])) {
+			pinned = append(pinned, entry)
+		} else {
+			rest = append(rest, entry)
+		}
 	}
-	last := dateOf(entries[len(entries)-1])
-	count := slices.IndexFunc(entries, func(entry storage.Entry) bool { return !dateOf(entry).Before(last) })
-	if dateOf(entries[count]).After(last) {
-		return count
+	if len(rest) < 2 || len(pinned) > len(rest) || !dateOf(rest[0]).After(dateOf(rest[len(rest)-1])) || !slices.IsSortedFunc(rest, byDateDescending) {
+		return nil, entries
 	}
-	return 0
+	return pinned, rest
+}
+
+// looksPinned reports whether an undated page has only its first entry or two left of what it had.
+func looksPinned(known []uint64, had int) bool {
+	count := slices.Index(known, 0)
+	return count > 0 && count <= 2 && 2*count < min(had, len(known)) && !slices.ContainsFunc(known[count:], isKnown)
 }
 
 // A pageCheck says how one page of a feed stands to the items from before a gap.
@@ -51,11 +61,12 @@ type pageCheck struct {
 	meets, passes bool
 }
 
-func (s feedSource) checkPage(id storage.FeedID, gap storage.ItemGap, entries []storage.Entry) (pageCheck, error) {
+func (s feedSource) checkPage(f storage.Feed, gap storage.ItemGap, page []storage.Entry) (pageCheck, error) {
+	pinned, entries := splitPinned(page)
 	entries, dated := newestEntriesFirst(entries)
-	known, err := s.env.DB.KnownEntries(id, entries)
-	if err != nil {
-		return pageCheck{}, err
+	known, err := s.env.DB.KnownEntries(f.ID, entries)
+	if err != nil || !dated && looksPinned(known, f.Polling.Entries) {
+		return pageCheck{fresh: page}, err
 	}
 	old := func(i int) bool { return isKnown(known[i]) && (gap.Polls == 0 || known[i] <= gap.LastItem) }
 	dated = dated && !gap.Newest.IsZero()
@@ -63,13 +74,13 @@ func (s feedSource) checkPage(id storage.FeedID, gap storage.ItemGap, entries []
 		// An old item that was edited may be listed among the new ones.
 		edited := dated && dateOf(entry).After(gap.Newest) && dateOf(entry).Before(s.env.Now())
 		if old(i) && (!edited || i == len(entries)-1) {
-			return pageCheck{fresh: entries[:i], meets: true}, nil
+			return pageCheck{fresh: slices.Concat(pinned, entries[:i]), meets: true}, nil
 		}
 	}
 	if i := slices.IndexFunc(entries, func(entry storage.Entry) bool { return dateOf(entry).Before(gap.Newest) }); dated && i >= 0 {
-		return pageCheck{fresh: entries[:i], passes: true}, nil
+		return pageCheck{fresh: slices.Concat(pinned, entries[:i]), passes: true}, nil
 	}
-	return pageCheck{fresh: entries}, nil
+	return pageCheck{fresh: page}, nil
 }
 
 // closeGap reads older pages if more may have been posted since the last poll than
@@ -84,7 +95,7 @@ func (s feedSource) closeGap(ctx context.Context, f storage.Feed, first run.Answ
 	if gap.Polls == 0 {
 		gap.Newest = f.Polling.Newest
 	}
-	check, err := s.checkPage(f.ID, gap, first.Feed.Entries[countPinned(first.Feed.Entries):])
+	check, err := s.checkPage(f, gap, first.Feed.Entries)
 	if err != nil || check.meets || check.passes {
 		return history, err
 	}
@@ -93,7 +104,7 @@ func (s feedSource) closeGap(ctx context.Context, f storage.Feed, first run.Answ
 		maxPages = maxUndatedGapPages
 	}
 	history = s.readArchive(ctx, f, first, maxPages, func(entries []storage.Entry) ([]storage.Entry, bool) {
-		check, err = s.checkPage(f.ID, gap, entries)
+		check, err = s.checkPage(f, gap, entries)
 		return check.fresh, err != nil || check.meets || check.passes
 	})
 	switch {
