@@ -2,7 +2,6 @@ package filters
 
 import (
 	"bytes"
-	"encoding/binary"
 	"strings"
 )
 
@@ -10,18 +9,6 @@ const (
 	space   = " \t\r\n\f"
 	utf8BOM = "\xef\xbb\xbf"
 )
-
-// utf16Order returns the byte order of UTF-16 text, and nil for other text. It
-// goes by the BOM, or by the first two characters (XML 1.0, appendix F).
-func utf16Order(b []byte) binary.ByteOrder {
-	for _, order := range [...]binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
-		isASCIIAt := func(i int) bool { return len(b) >= i+2 && order.Uint16(b[i:]) > 0 && order.Uint16(b[i:]) < 0x80 }
-		if len(b) >= 2 && order.Uint16(b) == 0xfeff || isASCIIAt(0) && isASCIIAt(2) {
-			return order
-		}
-	}
-	return nil
-}
 
 // tagName returns the name at the start of b in lower case, or "" if b ends
 // before the name does.

@@ -2,6 +2,7 @@ package filters
 
 import (
 	"bytes"
+	"encoding/binary"
 	"strings"
 )
 
@@ -15,8 +16,13 @@ const SniffLen = 16 << 10
 // Sniff returns the empty Kind and zero.
 func Sniff(head []byte) (kind Kind, root int) {
 	head = head[:min(len(head), SniffLen)]
-	order := utf16Order(head)
-	if order == nil {
+	var order binary.ByteOrder
+	switch charsetOfBOM(head) {
+	case "utf-16le":
+		order = binary.LittleEndian
+	case "utf-16be":
+		order = binary.BigEndian
+	default:
 		return findRoot(head)
 	}
 	// Markup is ASCII, so one byte for each code unit will do.

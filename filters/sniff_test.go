@@ -70,10 +70,8 @@ func TestSniff(t *testing.T) {
 				t.Errorf("got %q at %d; want %q at %d", kind, root, c.kind, len(c.before))
 			}
 			for _, charset := range []string{"utf-16le", "utf-16be"} {
-				for _, bom := range []string{"", "\ufeff"} {
-					if kind, _ := Sniff(encode(t, bom+body, charset)); kind != c.kind {
-						t.Errorf("in %s with BOM %q: got %q; want %q", charset, bom, kind, c.kind)
-					}
+				if kind, _ := Sniff(encode(t, "\ufeff"+body, charset)); kind != c.kind {
+					t.Errorf("in %s: got %q; want %q", charset, kind, c.kind)
 				}
 			}
 		})
@@ -87,7 +85,6 @@ func TestDecodeText(t *testing.T) {
 		{"header over meta", `<meta charset="koi8-r">Привет`, `text/html; Charset="CP1251"`, "windows-1251"},
 		{"BOM over header", "\ufeff<p>é", "text/html; charset=gbk", "utf-8"},
 		{"UTF-16 BOM", "\ufeff続き", "text/html; charset=utf-8", "utf-16be"},
-		{"UTF-16 with no BOM", "<rss>続き", "", "utf-16le"},
 		{"false UTF-16", `<?xml version="1.0" encoding="UTF-16"?>é`, "", "utf-8"},
 		{"declaration", phpWarning + `<?xml version='1.0' encoding = 'GB2312'?>品味`, "text/xml", "gbk"},
 		{"http-equiv", `<META HTTP-EQUIV=Content-Type CONTENT="text/html; charset=Shift_JIS">やって`, "", "shift_jis"},

@@ -3,7 +3,6 @@ package filters
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 	"regexp"
 	"slices"
 	"strings"
@@ -49,13 +48,8 @@ func DecodeText(body []byte, contentType string) (text []byte, charset string) {
 }
 
 func charsetOf(body []byte, contentType string, validUTF8 bool) string {
-	switch order := utf16Order(body); {
-	case order == binary.LittleEndian:
-		return "utf-16le"
-	case order == binary.BigEndian:
-		return "utf-16be"
-	case bytes.HasPrefix(body, []byte(utf8BOM)):
-		return utf8Name
+	if name := charsetOfBOM(body); name != "" {
+		return name
 	}
 	_, parameter, _ := strings.Cut(strings.ToLower(contentType), "charset=")
 	label := charsetName(strings.Trim(parameter[:strings.IndexAny(parameter+";", ";,")], ` "'`))
@@ -73,8 +67,19 @@ func charsetOf(body []byte, contentType string, validUTF8 bool) string {
 	return cmp.Or(declared, label, detected)
 }
 
+// charsetOfBOM returns the charset that a body's byte order mark names, or "".
+func charsetOfBOM(body []byte) string {
+	if len(body) == 0 || body[0] < utf8.RuneSelf { // The library would go on to parse the markup.
+		return ""
+	}
+	if _, name, certain := charset.DetermineEncoding(body[:min(len(body), len(utf8BOM))], ""); certain {
+		return name
+	}
+	return ""
+}
+
 // charsetName returns the WHATWG name for a label, or "" if the label is
-// unknown or cannot be right. UTF-16 is told by its bytes, never by a label.
+// unknown or cannot be right. UTF-16 is told by its BOM, never by a label.
 func charsetName(label string) string {
 	aliases := map[string]string{"gb-18030": "gb18030", "cp932": "shift_jis", "cp936": "gbk", "cp949": "euc-kr"}
 	_, name := charset.Lookup(cmp.Or(aliases[strings.ToLower(label)], label))

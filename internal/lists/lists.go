@@ -105,7 +105,7 @@ func decode(data []byte) (string, error) {
 	// Old editors end a file with Ctrl-Z, and joined files have a BOM inside.
 	text := strings.TrimRight(string(decoded), "\x1a")
 	if strings.Contains(text, "\x00") {
-		return "", errors.New("this is binary data, not a list of addresses")
+		return "", errors.New("this has a zero byte, as binary data does: if it is a list, save it as UTF-8 text")
 	}
 	return strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(text), nil
 }

@@ -90,11 +90,11 @@ func TestParse(t *testing.T) {
 		}
 	}
 	savings := map[string]func(string) string{
-		"as is":         func(s string) string { return s },
-		"BOM and CRLF":  func(s string) string { return "\ufeff" + strings.ReplaceAll(s+"\n", "\n", "\r\n") },
-		"CR":            func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
-		"UTF-16":        encode(unicode.LittleEndian, unicode.UseBOM),
-		"bare UTF-16BE": encode(unicode.BigEndian, unicode.IgnoreBOM),
+		"as is":        func(s string) string { return s },
+		"BOM and CRLF": func(s string) string { return "\ufeff" + strings.ReplaceAll(s+"\n", "\n", "\r\n") },
+		"CR":           func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
+		"UTF-16":       encode(unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16BE":     encode(unicode.BigEndian, unicode.UseBOM),
 	}
 	for _, test := range listCases() {
 		for saving, save := range savings {
