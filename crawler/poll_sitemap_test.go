@@ -34,6 +34,20 @@ func TestASitemapThatFailsIsNeverNothingNew(t *testing.T) {
 	}
 }
 
+func TestPagesOfASitemapThatLookAlikeAreEachAnItem(t *testing.T) {
+	r := newRig(t)
+	site := followedSite(r)
+	listed := ""
+	for _, path := range []string{"/7", "/8"} {
+		listed += "<url><loc>" + home + path[1:] + "</loc><lastmod>2020-07-06</lastmod></url>"
+		site.Set(web.Routes{
+			"/map": web.Body("text/xml", "<urlset>"+listed+"</urlset>"),
+			path:   web.HTML(`<title>Orchard</title><meta name="description" content="All about our fruit.">`, "<p>Page "+path),
+		})
+		wantEqual(t, path, r.force(), "ok 1")
+	}
+}
+
 func TestASiteThatMovesRepeatsNoPage(t *testing.T) {
 	r := newRig(t)
 	followedSite(r).Set(web.Routes{"/map": web.Redirect(301, "http://b.test/map")})

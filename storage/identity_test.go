@@ -101,6 +101,7 @@ func TestIdentity(t *testing.T) {
 		"an advert in words":                {"1|a|A|1|x<div_class=ad><div>buy</div>a</div>y => 1 0 0", "1|a|A|1|x<div_class=ad>sell</div>y => 0 0 1", "1|a|A|1|x<p>z => 0 1 0"},
 		"an undated episode's token":        {"1?t=a||A||x|x.test/1.mp3?t=a => 1 0 0", "1?t=b||A||x|x.test/1.mp3?t=b => 0 0 1"},
 		"a token with an odd name":          {"|a?zq=a81fc902|A => 1 0 0", "|a?zq=77be01d3|A => 0 0 1"},
+		"a session in the link":             {"|a?sid=a81fc902|A => 1 0 0", "|a?sid=77be01d3|A => 0 0 1"},
 		"ids that look like tokens":         {"|a?docid=a81fc902|A => 1 0 0", "|a?docid=77be01d3|A => 1 0 0"},
 		"pictures told apart by an id":      {"1|a||1|@x.test/p.jpg?id=1 => 1 0 0", "2|b||1|@x.test/p.jpg?id=2 => 1 0 0"},
 		"a replaced picture":                {"1|a|A|1|x@example.test/1.png => 1 0 0", "1|a|A|1|x@example.test/2.png => 0 1 0"},

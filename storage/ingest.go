@@ -28,6 +28,8 @@ type Ingested struct {
 func (tx *Tx) Ingest(feed FeedID, doc Document) (result Ingested) {
 	tx.indexIdentities(feed, minToIndex)
 	list := entryList(doc.Entries)
+	stored, _ := tx.feed(feed)
+	list.OnlyNew = stored.Format == "sitemap"
 	for i, v := range tx.recognise(feed, list) {
 		entry := doc.Entries[i]
 		switch {

@@ -134,7 +134,7 @@ func (e Entry) shown(summary, content visible) []string {
 	for i, address := range addresses {
 		addresses[i] = stablePath(address)
 	}
-	// A podcast's new host renames the audio. Other attachments keep their names.
+	// A podcast's new host renames its episodes. Pictures and documents keep their names.
 	for _, address := range e.Files {
 		if name := lastPart(stablePath(address)); slices.Contains(viewedEndings, endingOf(name)) {
 			addresses = append(addresses, name)
@@ -253,8 +253,8 @@ func lastPart(stable string) string {
 }
 
 var (
-	viewedEndings = []string{".jpg", ".jpeg", ".png", ".gif", ".webp", ".avif", ".svg", ".mp4", ".webm", ".pdf"}
-	audioEndings  = []string{".mp3", ".m4a", ".aac", ".ogg", ".opus"}
+	viewedEndings = []string{".jpg", ".jpeg", ".png", ".gif", ".webp", ".avif", ".svg", ".pdf"}
+	playedEndings = []string{".mp3", ".m4a", ".aac", ".ogg", ".opus", ".mp4", ".webm"}
 )
 
 func endingOf(stable string) string {
@@ -263,12 +263,12 @@ func endingOf(stable string) string {
 }
 
 func isMediaFile(file string) bool {
-	return slices.Contains(viewedEndings, endingOf(file)) || slices.Contains(audioEndings, endingOf(file))
+	return slices.Contains(viewedEndings, endingOf(file)) || slices.Contains(playedEndings, endingOf(file))
 }
 
 // isName reports whether a parameter commonly says which page is meant.
 func isName(name string) bool {
-	return strings.HasSuffix(name, "id") || slices.Contains([]string{"p", "v", "page", "post", "item", "title", "slug", "date", "url"}, name)
+	return strings.HasSuffix(name, "id") && name != "sid" && name != "sessid" || slices.Contains([]string{"p", "v", "page", "post", "item", "title", "slug", "date", "url"}, name)
 }
 
 func isToken(name string) bool {

@@ -19,6 +19,8 @@ type List struct {
 	Prints []Fingerprint
 	// FormerIDs holds, for known items, the id that each had before its feed changed it.
 	FormerIDs []uint64
+	// OnlyNew says that the entries leave out what is still listed, as those made of a sitemap do.
+	OnlyNew bool
 	// Traits returns those of one member, if they can be had.
 	Traits func(i int) (Traits, bool)
 }

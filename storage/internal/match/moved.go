@@ -115,7 +115,7 @@ func (m *matcher) compare(key func(Fingerprint) (Fingerprint, bool), alike func(
 			if m.taken[k] && found == 0 {
 				break
 			}
-			if alike(i, k) {
+			if alike(i, k) && m.mayHaveLeft(i, k) {
 				pairs[i] = k
 				claims[k]++
 				found++
@@ -131,6 +131,13 @@ func (m *matcher) compare(key func(Fingerprint) (Fingerprint, bool), alike func(
 		}
 	}
 	return pairs
+}
+
+// mayHaveLeft reports whether a known item may have given way to an entry. Where
+// the entries do not show that, only its slug does.
+func (m *matcher) mayHaveLeft(i, k int) bool {
+	a, b, ok := m.traits(i, k)
+	return !m.entries.OnlyNew || ok && a.Slug == b.Slug
 }
 
 func (m *matcher) settleAll(pairs map[int]int) {
