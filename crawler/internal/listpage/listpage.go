@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
@@ -202,26 +203,70 @@ func (p *Page) read(selector string, found bool) (List, error) {
 	}
 	var cards []*card
 	if found {
-		cards = p.withoutNavigation(p.cardsOf(elements))
+		cards = p.withoutNavigation(p.cardsOf(p.withSiblings(elements)))
 	} else {
 		cards = p.selectedCards(elements)
 	}
 	p.dateFromHeadings(cards)
 	settleDates(cards)
 
-	list, listed := List{Selector: selector}, map[string]bool{}
+	list, listed, firstDays := List{Selector: selector}, map[string]bool{}, map[string]string{}
 	for _, c := range cards {
 		e := p.entryOf(c)
-		key := e.ID
-		if !found {
-			key += e.Title + e.Summary // The user says that each is an entry, even if two share a link.
+		if e.Title == "" || found && (c.link() == "" || leadsToRest(c.title) && !c.dated) {
+			continue
 		}
-		if e.Title != "" && !listed[key] && (c.link() != "" && !leadsToRest(c.title) || !found) {
+		key, day := e.ID, e.Published.Format(time.DateOnly)
+		switch {
+		case !found:
+			key += e.Title + e.Summary + day // The user says that each is an entry, even if two share a link.
+		case e.Published.IsZero():
+		case firstDays[key] == "":
+			firstDays[key] = day
+		case firstDays[key] != day:
+			key += day // Notices of different days may lead to one page.
+		}
+		if !listed[key] {
 			listed[key] = true
 			list.Entries = append(list.Entries, e)
 		}
 	}
 	return list, nil
+}
+
+// withSiblings adds the entries that stand beside a list's elements under another class,
+// such as "featured" or "popular". They must have the same tags, and links of the same shape.
+func (p *Page) withSiblings(elements []*node) []*node {
+	type look struct {
+		parent             *node
+		tag, layout, shape string
+	}
+	lookOf := func(c *card) look {
+		if c.element.DataAtom == atom.Li { // That it stands in the same list says enough.
+			return look{c.element.parent, "li", "", shapeOf(c.link())}
+		}
+		return look{c.element.parent, c.element.Data, c.layout(), shapeOf(c.link())}
+	}
+	looks, places, covered := map[look]bool{}, map[look]bool{}, make([]bool, len(p.nodes))
+	for _, c := range p.cardsOf(elements) {
+		looks[lookOf(c)], places[look{parent: c.element.parent, tag: c.element.Data}] = true, true
+		for _, n := range c.nodes {
+			covered[n.index] = true
+		}
+	}
+	var siblings []*node
+	for at := 0; at < len(p.nodes) && len(elements)+len(siblings) < MaxEntries; at++ {
+		if n := p.nodes[at]; n.links > 0 && places[look{parent: n.parent, tag: n.Data}] && !slices.Contains(covered[at:n.end], true) {
+			siblings, at = append(siblings, n), n.end-1
+		}
+	}
+	for _, c := range p.cardsOf(siblings) {
+		if c.link() != "" && looks[lookOf(c)] && !leadsToIndex(c.link()) && !p.holdsSeveral(c) {
+			elements = append(elements, c.element)
+		}
+	}
+	slices.SortFunc(elements, func(a, b *node) int { return a.index - b.index })
+	return elements
 }
 
 // selectedCards is cardsOf, but reads a heading or a link with the entry around it.

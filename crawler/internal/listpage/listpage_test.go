@@ -175,6 +175,28 @@ func TestAgainKeepsToItsList(t *testing.T) {
 	}
 }
 
+func TestAgainLosesNoNewEntry(t *testing.T) {
+	card := func(attributes, link, title string) string {
+		return `<li ` + attributes + `><h2><a href="` + link + `">` + title + `</a></h2><time>9 July 2026</time></li>`
+	}
+	old := repeat(4, `<li class="card"><h2><a href="/news/$n">$t</a></h2><time>$n July 2026</time></li>`)
+	list, _ := parse(t, framed("<main><ul>"+old+"</ul></main>")).Find()
+	for added, want := range map[string]int{
+		card(`class="card trending"`, "/news/9", "A new bridge"):          5,
+		card(`class="card" id="spring-menu"`, "/news/9", "A spring menu"): 5,
+		card(`class="featured"`, "/news/9", "A new bridge"):               5,
+		card(`class="card"`, "/news/9", "More news soon"):                 5,
+		card(`class="card"`, "/news/1", "The council meets again"):        5,
+		card(`class="advert"`, "https://shop.example/9", "Buy a ladder"):  4,
+		`<li class="pager"><a href="/news/page/2">Older</a></li>`:         4,
+		old: 4,
+	} {
+		if later, err := parse(t, framed("<main><ul>"+added+old+"</ul></main>")).Again(list.Selector); err != nil || len(later.Entries) != want {
+			t.Errorf("with %s: %d entries, want %d: %v", added, len(later.Entries), want, err)
+		}
+	}
+}
+
 func TestALeadStoryAloneIsNoList(t *testing.T) {
 	list, err := parse(t, `<div class="lead"><h2><a href="/news/1">The lead story</a></h2></div>`).Again("ul > li, div.lead")
 	if err != nil || len(list.Entries) > 0 {
