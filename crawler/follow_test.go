@@ -209,6 +209,7 @@ func TestAWatchedPageReportsEachChange(t *testing.T) {
 		{web.Status(http.StatusForbidden), "failed http-status 0"},
 		{mainPage("Down for maintenance", "<p>We will return.</p>"), "failed soft-404 0"},
 		{mainPage("Prices", "<h1>Oops</h1><p>Something went wrong.</p>"), "failed soft-404 0"},
+		{mainPage("Sorry", "<p>We could not connect to the database.</p>"), "failed soft-404 0"},
 		{mainPage("Prices", ""), "failed not-a-feed 0"},
 		{prices("55"), "ok 0"},
 		{prices("40"), "ok 1"},
@@ -221,6 +222,22 @@ func TestAWatchedPageReportsEachChange(t *testing.T) {
 	item, err := r.db.Item(4)
 	if err != nil || item.Title != "Prices: “55” is now “40”" || !strings.Contains(item.Content, "costs <del>55</del><ins>40</ins>.") {
 		t.Errorf("the last item is %+v: %v", item, err)
+	}
+}
+
+func TestWhatCountsAsAWatchedPagesText(t *testing.T) {
+	r := newRig(t)
+	prose := "<p>" + strings.Repeat("Our pears are picked by hand and sold by the crate. ", 12) + "</p>"
+	for i, c := range []struct{ markup, before, after, want string }{
+		{`<main><h1>Pears</h1>` + prose + `<form><p class="price">%s</p><button>Buy</button></form></main>`, "£4", "£5", "ok 1"},
+		{`<div id="header">It is %s</div><div><h1>Pears</h1><p>A crate: 4</p></div><div id="footer">Made at %[1]s</div>`, "9:00", "9:05", "ok 0"},
+		{`<main>%s</main>`, "<p>Planned maintenance:</p>" + prose, "<p>No maintenance is planned.</p>", "ok 1"},
+	} {
+		host := fmt.Sprint("shop", i)
+		site := r.site(host, web.Routes{"/": web.HTML("<title>Pears</title>", fmt.Sprintf(c.markup, c.before))})
+		r.follow("http://"+host+".test/", storage.FollowWatch, "")
+		site.Set(web.Routes{"/": web.HTML("<title>Pears</title>", fmt.Sprintf(c.markup, c.after))})
+		wantEqual(t, c.after, r.force("http://"+host+".test/"), c.want)
 	}
 }
 

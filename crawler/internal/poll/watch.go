@@ -74,33 +74,47 @@ func (s watchSource) Fetch(ctx context.Context, polled storage.Feed) (update, er
 	}}, nil
 }
 
+const (
+	// margins is what the main content may take in, on a page with little text.
+	margins = "nav, aside, body > header, body > footer, body > #header, body > #footer, body > .header, body > .footer, " +
+		"body > #sidebar, body > .sidebar, body > .advert, body > .ad"
+	// offers is what it leaves out with a shop's form.
+	offers = "main form [class*=price], main form [itemprop=price], main form [class*=stock], main form [class*=availab]"
+)
+
 // watchedText returns the text of a selection, or the page's main text.
 func watchedText(doc *document.Document, selector string) (string, error) {
-	// On a page with little text, the main content may take in what stands around it.
-	selection := document.Selection{Drop: "nav, aside, body > header, body > footer"}
+	selections := []document.Selection{{Drop: margins}, {Select: offers, Drop: margins}}
 	if selector != "" {
-		selection = document.Selection{Select: selector}
+		selections = []document.Selection{{Select: selector}}
 		if matches, err := doc.Find(selector); err == nil && len(matches) == 0 {
 			return "", fmt.Errorf("nothing on the page matches %.200q", selector)
 		}
 	}
-	content, err := doc.Content(selection)
-	if err != nil {
-		return "", err
+	var text string
+	for _, selection := range selections {
+		content, err := doc.Content(selection)
+		if err != nil {
+			return "", err
+		}
+		if more := content.Text(); text == "" {
+			text = more
+		} else if !strings.Contains(text, more) {
+			text += "\n" + more
+		}
 	}
-	switch text := content.Text(); {
+	switch {
 	case len(text) > maxWatched:
 		return "", errors.New("the text is over 4 MiB; --select can name a part of it")
 	case selector == "" && strings.TrimSpace(text) == "":
 		return "", errors.New("the page has no text; it may be made by a script")
-	default:
-		return text, nil
 	}
+	return text, nil
 }
 
 // errorPhrases are what servers and applications say on a page that stands in for the real one.
 const errorPhrases = "error|maintenance|unavailable|bad gateway|gateway timeout|gateway time-out|access denied|forbidden|too many requests|" +
-	"something went wrong|try again later|be right back|back soon|back shortly|wartung|fehler|erreur|mantenimiento|ошибка"
+	"oops|not connect|unable to connect|something went wrong|try again later|be right back|back soon|back shortly|wartung|fehler|erreur|mantenimiento|ошибка"
 
 // errorNotice returns the words by which a page is an error page that was sent
 // with status 200, or "". Such a page is short, and has replaced nearly all that
@@ -119,10 +133,14 @@ func errorNotice(last, now storage.Watched, heading string) string {
 		return false
 	}
 	shrunk := 3*len(now.Text) < len(last.Text) && (heading == "" || !strings.Contains(last.Title+last.Text, heading))
+	usual := ""
+	if now.Title == last.Title && heading == "" {
+		usual = last.Text // A page about maintenance may shrink to "No maintenance is planned".
+	}
 	switch {
 	case isNew(now.Title, last.Title) && (shrunk || !strings.Contains(now.Title, last.Title) || last.Title == ""):
 		return now.Title
-	case shrunk && isNew(heading+" "+now.Text, ""):
+	case shrunk && isNew(heading+" "+now.Text, usual):
 		return cmp.Or(heading, now.Text)
 	}
 	return ""
