@@ -83,12 +83,15 @@ merely down.`,
 				}
 				a.console.Note("Scheduled a crawl of %s, every %s.", crawl.Seed.URL, console.Duration(crawl.Every))
 			}
-			for _, s := range in.subscriptions() {
+			for i, s := range in.subscriptions() {
 				s.Name, s.Tags = cmp.Or(common.Name, s.Name), append(s.Tags, common.Tags...)
 				s.FullText, s.IgnoreRobots, s.Follow = s.FullText || common.FullText, common.IgnoreRobots, cmp.Or(common.Follow, s.Follow)
 				s.UndoMove = common.UndoMove
 				s.Article = cmp.Or(common.Article, s.Article)
-				s.Render = network.subscriptionRendering()
+				s.URL, s.Render = s.URL+in.entries[i].Route, network.subscriptionRendering()
+				if mode := in.entries[i].Render; s.Render == nil && mode != storage.RenderNever {
+					s.Render = &storage.Rendering{Mode: mode}
+				}
 				options.Subscriptions = append(options.Subscriptions, s)
 			}
 			display := a.newPollDisplay(addHeadlines)

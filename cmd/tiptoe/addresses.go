@@ -16,6 +16,7 @@ import (
 	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/internal/lists"
 	"github.com/tiptoe/tiptoe/internal/service"
+	"github.com/tiptoe/tiptoe/storage"
 )
 
 // addresses are what a command is given as arguments and in lists.
@@ -81,8 +82,12 @@ func (a *app) readRemote(ctx context.Context, in *addresses, download func(conte
 			return fmt.Errorf("cannot read the list: %w", err)
 		}
 		name, _, _ := filters.ParseAddress(source) // Without its password.
+		from := len(in.entries)
 		if err := a.takeList(in, name, data); err != nil {
 			return err
+		}
+		for i := from; i < len(in.entries); i++ {
+			in.entries[i].Render = storage.RenderNever // Someone else's list may not start a browser.
 		}
 	}
 	return nil

@@ -20,7 +20,10 @@ func (e Exporter) OPML(ctx context.Context, w io.Writer, title, tag string) erro
 			if e.FeedTitles {
 				feed.Name = cmp.Or(feed.Name, feed.Title)
 			}
-			entries = append(entries, lists.Entry{URL: feed.URL, Name: feed.Name, Color: feed.Color, Tags: feed.Tags, Hidden: feed.Hidden, FullText: feed.FullText, Article: feed.Article, Follow: feed.Follow})
+			entries = append(entries, lists.Entry{
+				URL: feed.URL, Name: feed.Name, Color: feed.Color, Tags: feed.Tags, Hidden: feed.Hidden,
+				FullText: feed.FullText, Article: feed.Article, Follow: feed.Follow, Render: feed.Render.Mode,
+			})
 			e.Progress()
 		}
 	}

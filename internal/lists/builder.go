@@ -21,12 +21,12 @@ type builder struct {
 // add merges a repeated address into its first entry: tags add up, and of the
 // other fields the first value given stays.
 func (b *builder) add(entry Entry) {
-	i, known := b.position[entry.URL]
+	i, known := b.position[entry.URL+entry.Route]
 	if !known {
 		if b.position == nil {
 			b.position = map[string]int{}
 		}
-		b.position[entry.URL] = len(b.list.Entries)
+		b.position[entry.URL+entry.Route] = len(b.list.Entries)
 		entry.Tags = slices.Clip(entry.Tags)
 		b.list.Entries = append(b.list.Entries, entry)
 		return
@@ -34,6 +34,7 @@ func (b *builder) add(entry Entry) {
 	first := &b.list.Entries[i]
 	first.Login = cmp.Or(first.Login, entry.Login)
 	first.Name = cmp.Or(first.Name, entry.Name)
+	first.Render = cmp.Or(first.Render, entry.Render)
 	first.Color = cmp.Or(first.Color, entry.Color)
 	first.Tags = append(first.Tags, entry.Tags...)
 	first.Hidden = first.Hidden || entry.Hidden

@@ -59,6 +59,9 @@ type Entry struct {
 	FullText bool
 	Article  storage.Selection
 	Follow   storage.Follow
+	// Render is the way in which it was rendered, and Route the "#/route" of its address then.
+	Render storage.RenderMode
+	Route  string
 }
 
 // Parse reads a list, telling its format and character set from its content.

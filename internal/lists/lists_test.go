@@ -187,6 +187,9 @@ func TestOPMLReadsBackWhole(t *testing.T) {
 				URL: fmt.Sprintf("https://a.test/%d?a=1&copy=2", i), Name: text(), Tags: distinct([]string{text(), text(), text()}),
 				Color: []string{"", "#0078b9", "teal"}[random.IntN(3)], Hidden: random.IntN(2) == 0,
 			}
+			if i == 3 {
+				entries[i].Render, entries[i].Route = "always", "#/news"
+			}
 		}
 		checkRoundTrip(t, entries)
 	}

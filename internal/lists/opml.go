@@ -11,6 +11,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/tiptoe/tiptoe/crawler/document"
+	"github.com/tiptoe/tiptoe/filters"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -151,6 +152,9 @@ func (r *opmlReader) feed(address, label string, attrs attributes) {
 	}
 	entry.Hidden = attrs.get(attrHidden) == "true"
 	entry.FullText = attrs.get(attrFullText) == "true"
+	if mode := storage.RenderMode(attrs.get(attrRender)); mode == storage.RenderAuto || mode == storage.RenderAlways {
+		entry.Render, entry.Route = mode, filters.FragmentRoute(address)
+	}
 	entry.Article = storage.Selection{Select: attrs.get(attrArticle), Drop: attrs.get(attrDrop)}
 	if mode := storage.FollowMode(attrs.get(attrFollow)); mode != "" {
 		entry.Follow = storage.Follow{Mode: mode, Select: attrs.get(attrSelect), Found: attrs.get(attrFound) == "true"}

@@ -16,6 +16,7 @@ const (
 	attrColor    = "tiptoe:color"
 	attrHidden   = "tiptoe:hidden"
 	attrFullText = "tiptoe:fulltext"
+	attrRender   = "tiptoe:render"
 	// These two hold a [storage.Selection].
 	attrArticle = "tiptoe:article"
 	attrDrop    = "tiptoe:drop"
@@ -47,6 +48,7 @@ type opmlOutline struct {
 	Color    string        `xml:"tiptoe:color,attr,omitempty"`
 	Hidden   bool          `xml:"tiptoe:hidden,attr,omitempty"`
 	FullText bool          `xml:"tiptoe:fulltext,attr,omitempty"`
+	Render   string        `xml:"tiptoe:render,attr,omitempty"`
 	Article  string        `xml:"tiptoe:article,attr,omitempty"`
 	Drop     string        `xml:"tiptoe:drop,attr,omitempty"`
 	Follow   string        `xml:"tiptoe:follow,attr,omitempty"`
@@ -95,17 +97,17 @@ func WriteOPML(w io.Writer, title string, entries []Entry, crawls ...Crawl) erro
 }
 
 func newOutline(entry Entry) opmlOutline {
-	outline := opmlOutline{Type: "rss", Text: entry.Name, Title: entry.Name, URL: entry.URL, Color: entry.Color, Hidden: entry.Hidden}
-	outline.Article, outline.Drop = entry.Article.Select, entry.Article.Drop
+	outline := opmlOutline{Type: "rss", Text: entry.Name, Title: entry.Name, URL: entry.URL + entry.Route, Color: entry.Color, Hidden: entry.Hidden}
+	outline.Article, outline.Drop, outline.Render = entry.Article.Select, entry.Article.Drop, string(entry.Render)
 	outline.FullText, outline.Follow, outline.Select, outline.Found = entry.FullText, string(entry.Follow.Mode), entry.Follow.Select, entry.Follow.Found
 	if entry.Name == "" {
-		outline.Text = entry.URL
+		outline.Text = outline.URL
 	}
 	categories := slices.DeleteFunc(slices.Clone(entry.Tags), func(tag string) bool {
 		return !survivesXML(tag) || strings.Contains(tag, ",") || strings.HasPrefix(tag, "/")
 	})
 	outline.Category = strings.Join(categories, ",")
-	if len(categories) < len(entry.Tags) || !survivesXML(entry.Name) || entry.Name == entry.URL {
+	if len(categories) < len(entry.Tags) || !survivesXML(entry.Name) || entry.Name == outline.URL {
 		outline.Exact = url.Values{"name": {entry.Name}, "tag": entry.Tags}.Encode()
 	}
 	return outline
