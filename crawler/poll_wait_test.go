@@ -19,12 +19,12 @@ func TestAForwardIsARedirect(t *testing.T) {
 	feed := web.Feed(web.Item{GUID: "1", Link: home + "short"})
 	site := r.site("a", web.Routes{
 		"/": forward("/en/"), "/en/": web.Page(), "/en/index.xml": feed,
-		"/short": web.With("Refresh", "0; url=/story", web.HTML("", "")), "/story": web.HTML("", "<p>The words of the story.</p>"),
+		"/short": web.With("Refresh", "0; url=/story", web.Text("")), "/story": web.HTML("", "<p>The words of the story.</p>"),
 	})
 	r.poll(PollOptions{FullText: true}, home)
 	item, _ := r.db.Item(1)
 	wantEqual(t, "the article", item.Article.URL, home+"story")
-	site.Set(web.Routes{"/en/index.xml": forward("/new.xml"), "/new.xml": feed})
+	site.Set(web.Routes{"/en/index.xml": web.Body("text/html", `<meta http-equiv="refresh" content="0; url=/new.xml">`), "/new.xml": feed})
 	wantEqual(t, "the poll", r.force(), "ok 0")
 	wantEqual(t, "subscribed", r.subscribed(), "a/new.xml")
 }
@@ -145,4 +145,15 @@ func TestFailedArticlesWaitAndRefetchTakesThemUp(t *testing.T) {
 	wantEqual(t, "after the wait", hits(), []int{2, 1})
 	r.poll(PollOptions{Refetch: true, FullText: true})
 	wantEqual(t, "after --refetch", hits(), []int{3, 2})
+}
+
+func TestAPagesOwnFeedIsKnownByItsTitle(t *testing.T) {
+	r := newRig(t)
+	link := `<link rel="alternate" type="application/rss+xml" title="%s" href="%s">`
+	r.site("a", web.Routes{
+		"/topics/dry-cider": web.HTML(fmt.Sprintf(link+link, "Orchard » Feed", "/all", "Orchard » Dry Cider Category Feed", "/c4"), ""),
+		"/all":              web.Feed(web.Post("1")), "/c4": web.Feed(web.Post("2")),
+	})
+	r.add(AddOptions{}, home+"topics/dry-cider")
+	wantEqual(t, "items", r.items(), "2")
 }

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/tiptoe/tiptoe/crawler/internal/page"
 	"github.com/tiptoe/tiptoe/crawler/internal/platform"
@@ -40,7 +41,7 @@ func (c candidate) rank() int {
 func candidatesOf(start run.Answer, guess bool) (candidates []candidate) {
 	add := func(links []page.FeedLink, via Via) {
 		for _, link := range links {
-			candidates = append(candidates, candidate{link.URL, via, isOwnFeed(start.URL, link.URL), link.Comments})
+			candidates = append(candidates, candidate{link.URL, via, isOwnFeed(start.URL, link.URL) || namesPage(link.Title, start.URL), link.Comments})
 		}
 	}
 	if start.Page != nil {
@@ -123,6 +124,16 @@ func isOwnFeed(pageURL, feedURL string) bool {
 	}
 	parameters := strings.Split(feedQuery, "&")
 	return pageQuery != "" && slices.ContainsFunc(strings.Split(pageQuery, "&"), func(p string) bool { return slices.Contains(parameters, p) })
+}
+
+// namesPage reports whether a feed's title has the words of the name of a page that lies
+// in a folder, as "Cider Category Feed" has those of /topics/cider.
+func namesPage(title, pageURL string) bool {
+	words := func(text string) string {
+		return " " + strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), " ") + " "
+	}
+	folder, name := path.Split(strings.TrimSuffix(Folder(pageURL), "/"))
+	return len(folder) > 1 && title != "" && strings.Contains(words(title), words(name))
 }
 
 // holdsComments reports whether a feed that seemed to be a page's own is that of

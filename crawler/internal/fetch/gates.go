@@ -138,6 +138,12 @@ func (o *Outcome) CheckSize(v *Visit, body []byte) bool {
 	return true
 }
 
+// mayForward reports whether a body with no root is a refresh, which needs no more than its header or its tag.
+func (o *Outcome) mayForward(start []byte) bool {
+	start = bytes.ToLower(start)
+	return o.Header.Get("Refresh") != "" || bytes.HasPrefix(start, []byte("<meta")) && bytes.Contains(start, []byte("refresh"))
+}
+
 // Sniff chooses the route from the start of a body, and reports whether there is one.
 func (o *Outcome) Sniff(v *Visit, head []byte) bool {
 	o.Kind, _ = filters.Sniff(head)
@@ -149,6 +155,9 @@ func (o *Outcome) Sniff(v *Visit, head []byte) bool {
 		o.Kind = ""
 	}
 	if _, isDocument := v.documentFormat(o, head); isDocument && o.Kind == "" {
+		o.Kind = filters.Page
+	}
+	if o.Kind == "" && (v.Purpose == ToFindFeeds || v.Purpose == ToRead) && o.mayForward(start) {
 		o.Kind = filters.Page
 	}
 	if o.Kind != "" {
