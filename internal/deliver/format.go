@@ -27,16 +27,16 @@ type message struct{ feed, title, link string }
 // A format says how a service wants its requests.
 type format struct {
 	// body is nil for "json", which sends whole records, many at a time.
-	body   func(message) []byte
-	header func(http.Header, storage.Delivery)
+	body    func(message) []byte
+	prepare func(*http.Request, storage.Delivery)
 }
 
 func formatNamed(name string) (f format, ok bool) {
 	f, ok = map[string]format{
 		"json":    {},
-		"ntfy":    {ntfyBody, ntfyHeader},
+		"ntfy":    {ntfyBody, prepareNtfy},
 		"slack":   {body: slackBody},
-		"discord": {body: discordBody},
+		"discord": {discordBody, prepareDiscord},
 	}[name]
 	return f, ok
 }
@@ -107,16 +107,16 @@ func safeLink(link string) string {
 // ntfyBody is the notification's text, which ntfy takes as plain unless a header says otherwise.
 func ntfyBody(m message) []byte { return []byte(m.title) }
 
-func ntfyHeader(header http.Header, d storage.Delivery) {
-	header.Set("Content-Type", "text/plain; charset=utf-8")
+func prepareNtfy(req *http.Request, d storage.Delivery) {
+	req.Header.Set("Content-Type", "text/plain; charset=utf-8")
 	// ntfy decodes RFC 2047 words, so a title that looks like one is encoded too.
 	title := d.Title
 	if strings.Contains(title, "=?") || strings.ContainsFunc(title, func(r rune) bool { return r > '~' }) {
 		title = "=?UTF-8?B?" + base64.StdEncoding.EncodeToString([]byte(title)) + "?="
 	}
-	header.Set("Title", title)
+	req.Header.Set("Title", title)
 	if d.Link != "" {
-		header.Set("Click", d.Link)
+		req.Header.Set("Click", d.Link)
 	}
 }
 
@@ -127,6 +127,14 @@ func slackBody(m message) []byte {
 		Text     string `json:"text"`
 		Markdown bool   `json:"mrkdwn"`
 	}{Text: escape(strings.TrimSpace(m.feed + ": " + m.title + "\n" + m.link))})
+}
+
+// prepareDiscord asks Discord to answer only once it has saved the message. Otherwise it reports no failure to do so.
+func prepareDiscord(req *http.Request, _ storage.Delivery) {
+	if query := req.URL.Query(); !query.Has("wait") {
+		query.Set("wait", "true")
+		req.URL.RawQuery = query.Encode()
+	}
 }
 
 // discordBody escapes Markdown, and lets no mention notify anyone.

@@ -160,8 +160,8 @@ func post(ctx context.Context, client *http.Client, hook storage.Webhook, d stor
 		fmt.Fprintf(mac, "%s.%s.%s", d.ID, timestamp, d.Body)
 		req.Header["webhook-signature"] = []string{"v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil))}
 	}
-	if format, _ := formatNamed(hook.Format); format.header != nil {
-		format.header(req.Header, d)
+	if format, _ := formatNamed(hook.Format); format.prepare != nil {
+		format.prepare(req, d)
 	}
 	resp, err := client.Do(req)
 	if err != nil {

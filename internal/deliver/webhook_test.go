@@ -42,9 +42,21 @@ func TestATitleStaysText(t *testing.T) {
 		t.Errorf("Discord got %d characters", len(got.Content))
 	}
 	d, header := packOne("ntfy", feed, title, link), http.Header{}
-	ntfyHeader(header, d)
+	prepareNtfy(&http.Request{Header: header}, d)
 	if name, _ := new(mime.WordDecoder).DecodeHeader(header.Get("Title")); name != feed || string(d.Body) != "<!channel> @everyone *a* [b](c) &" || header.Get("Click") == "" {
 		t.Errorf("ntfy got %q with %v", d.Body, header)
+	}
+}
+
+func TestDiscordIsAskedToConfirm(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if r.URL.RawQuery != "thread_id=7&wait=true" {
+			t.Errorf("got %s", r.URL)
+		}
+	}))
+	defer server.Close()
+	if failure := post(t.Context(), server.Client(), storage.Webhook{URL: server.URL + "?thread_id=7", Format: "discord"}, storage.Delivery{}); failure != nil {
+		t.Error(failure)
 	}
 }
 
