@@ -56,8 +56,10 @@ func TestTheSidebarListsTheFirstOfManyFeeds(t *testing.T) {
 	g.storeFeeds(1000)
 	g.edit("https://example.test/999", func(feed *storage.Feed) { feed.Status = storage.PollFailed })
 	g.get("/").is(http.StatusOK, "Feed 00000", "Feed 00199", "and 800 more").lacks("Feed 00200")
+	g.get("/crawl").is(http.StatusOK, "All 1,000", "host999.test", "host992.test").lacks("host991.test")
+	g.get("/crawl/hosts?page=2").is(http.StatusOK, `rel="next"`, "host899.test", "host800.test").lacks("host900.test", "host799.test")
 	g.get("/feeds").is(http.StatusOK, "Feed 00999", "1 in trouble")
-	g.get("/feeds?page=5").is(http.StatusOK, "Feed 00799", "Feed 00998").lacks("Feed 00798", `rel="next"`)
+	g.get("/feeds?page=10").is(http.StatusOK, "Feed 00899", "Feed 00998").lacks("Feed 00898", `rel="next"`)
 	g.edit("https://example.test/500", func(feed *storage.Feed) { feed.Name = "Aardvark" })
 	g.get("/").is(http.StatusOK, "Aardvark").lacks("Feed 00199")
 }

@@ -28,18 +28,18 @@ type listPage[T any] struct {
 func (s *site) hostList(w http.ResponseWriter, r *request.Request) (err error) {
 	p := &struct {
 		view.Frame
-		Hosts []*hostView
+		Hosts []hostView
 		Pager request.Pager
 	}{}
 	window := r.Page(rowsPerPage)
 	if p.Frame, err = s.crawlFrame(w, r, "Hosts"); err != nil {
 		return err
 	}
-	hosts, err := s.hosts(r.Context())
+	ranking, err := s.rankHosts(r.Context(), window.Offset+window.Limit+1)
 	if err != nil {
 		return err
 	}
-	rows, more := request.Cut(window, hosts)
+	rows, more := request.Cut(window, ranking.Hosts)
 	p.Hosts, p.Pager, p.Refresh = rows, r.Pager(window, more), refreshOf(p.Frame)
 	return s.Render(w, "hosts", p)
 }

@@ -27,10 +27,8 @@ type crawlPage struct {
 	Ranges   []view.Option
 	Plot     plot
 	Funnel   funnel
-	Hosts    []*hostView
-	// Paused counts those of AllHosts that are.
-	AllHosts, Paused int
-	Clustered        bool
+	hostRanking
+	Clustered bool
 }
 
 // crawlFrame is the frame of every page of the crawl view.
@@ -74,13 +72,8 @@ func (s *site) crawlOverview(w http.ResponseWriter, r *request.Request) (err err
 	if p.Funnel, err = s.funnel(r, p.Stats); err != nil {
 		return err
 	}
-	hosts, err := s.hosts(r.Context())
-	if err != nil {
+	if p.hostRanking, err = s.rankHosts(r.Context(), overviewHosts); err != nil {
 		return err
-	}
-	p.Hosts, p.AllHosts = hosts[:min(len(hosts), overviewHosts)], len(hosts)
-	for _, host := range hosts {
-		p.Paused += view.One(host.Paused)
 	}
 	p.Clustered = p.Progress.Workers != nil
 	return s.Render(w, "crawl", p)
@@ -117,17 +110,39 @@ type hostView struct {
 	Paused bool
 }
 
-// hosts returns the paused hosts first, and then the busiest.
-func (s *site) hosts(ctx context.Context) (hosts []*hostView, _ error) {
+// compareHosts puts the paused hosts first, and then the busiest.
+func compareHosts(a, b hostView) int {
+	return cmp.Or(view.One(b.Paused)-view.One(a.Paused), cmp.Compare(b.Requests, a.Requests), strings.Compare(a.Name, b.Name))
+}
+
+// A hostRanking holds the first hosts, and counts all of them and the paused ones.
+type hostRanking struct {
+	Hosts            []hostView
+	AllHosts, Paused int
+}
+
+// rankHosts keeps only the wanted number of hosts, since there may be very many.
+func (s *site) rankHosts(ctx context.Context, wanted int) (ranking hostRanking, _ error) {
 	now := time.Now()
+	var first []hostView
 	for host, err := range service.Each(ctx, s.Service, service.Hosts{}) {
 		if err != nil {
-			return nil, err
+			return ranking, err
 		}
-		hosts = append(hosts, &hostView{host, host.PausedUntil.After(now)})
+		row := hostView{host, host.PausedUntil.After(now)}
+		ranking.AllHosts++
+		ranking.Paused += view.One(row.Paused)
+		// After the first cut, the slice starts with the best so far, in order.
+		if ranking.AllHosts > 2*wanted && compareHosts(row, first[wanted-1]) > 0 {
+			continue
+		}
+		first = append(first, row)
+		if len(first) == 2*wanted {
+			slices.SortFunc(first, compareHosts)
+			first = first[:wanted]
+		}
 	}
-	slices.SortFunc(hosts, func(a, b *hostView) int {
-		return cmp.Or(view.One(b.Paused)-view.One(a.Paused), cmp.Compare(b.Requests, a.Requests), strings.Compare(a.Name, b.Name))
-	})
-	return hosts, nil
+	slices.SortFunc(first, compareHosts)
+	ranking.Hosts = first[:min(len(first), wanted)]
+	return ranking, nil
 }

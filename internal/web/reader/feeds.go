@@ -13,7 +13,7 @@ import (
 	"github.com/tiptoe/tiptoe/storage"
 )
 
-const feedsPerPage = 200
+const feedsPerPage = 100
 
 // A feedDetail is all that pages may show of a feed.
 type feedDetail struct {
