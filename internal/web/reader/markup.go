@@ -41,7 +41,7 @@ func keepMeaning(node *html.Node) {
 			struck.AppendChild(child)
 		}
 		node.AppendChild(struck)
-	case slices.Contains(strings.Fields(attribute(node, "class")), "katex-html") && node.PrevSibling != nil:
+	case node.DataAtom == atom.Span && slices.Contains(strings.Fields(attribute(node, "class")), "katex-html") && node.PrevSibling != nil:
 		node.Parent.RemoveChild(node) // It draws, with styles, the MathML before it.
 	}
 }

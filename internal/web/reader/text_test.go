@@ -56,6 +56,7 @@ func TestSanitizerKeepsAnArticle(t *testing.T) {
 		`<ol reversed start="-2" style="list-style-type: upper-roman"><li value="7">a`:                        `<ol reversed="" start="-2" type="I"><li value="7">a`,
 		`<li><input type="checkbox" checked>done<li><input type="checkbox">open`:                              `<li>☑ done</li><li>☐ open</li>`,
 		`<img src="data:image/gif;base64,R0lG" data-lazy-src="real.png">`:                                     `href="https://blog.example/post/real.png"`,
+		`a <img class="katex-html" src="/formula.png">`:                                                       `href="https://blog.example/formula.png"`,
 		`<img srcset="/a.png 1x,/b,c.png 2x">`:                                                                `href="https://blog.example/b,c.png"`,
 		`<picture><source srcset="/a.webp"><img alt="A"></picture>`:                                           `href="https://blog.example/a.webp"`,
 		"<img src=\"data:image/png;base64,iVBO\nRw==\">":                                                      `<img src="data:image/png;base64,iVBORw==`,
