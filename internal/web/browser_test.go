@@ -158,6 +158,7 @@ func browseOnAPhone(browser context.Context, t *testing.T) {
 		}
 		expect(b, `document.querySelectorAll("main h1").length`, 1)
 		expect(b, `[...document.querySelectorAll("input:not([type=hidden]), select")].filter(e => !e.ariaLabel && !e.labels.length).length`, 0)
+		expect(b, `[...document.querySelectorAll("main button")].filter(e => e.getBoundingClientRect().right > innerWidth).length`, 0)
 	}
 	expect(b, style("#sidebar", "display"), "none")
 	b.do(click(".topbar .icon-button"))

@@ -87,7 +87,7 @@ func TestTheCrawlViewRunsASchedule(t *testing.T) {
 	g := newRig(t, rigOptions{allowPrivate: true})
 	site := testweb.New(t, testweb.Routes{"/": testweb.Page("/a"), "/a": testweb.HTML("<title>Prices</title>", "<p>Pears cost 4.</p>")})
 	seed := url.Values{"url": {site.At("/")}}
-	g.post("/crawl/start", url.Values{"url": seed["url"], "every": {"often"}}).is(http.StatusBadRequest, `value="often"`)
+	g.post("/crawl/start", url.Values{"url": seed["url"], "scope": {"host"}, "every": {"often"}}).is(http.StatusBadRequest, `value="often"`, `value="host" selected`)
 	g.post("/crawl/start", url.Values{"url": seed["url"], "scope": {"host"}, "every": {"1s"}}).is(http.StatusSeeOther)
 	eventually(t, "the first run", func() bool { return strings.Contains(g.get("/api/v1/seeds").body, `"pages":2`) })
 	g.get("/crawl/seeds").is(http.StatusOK, "host, every 1s")

@@ -18,7 +18,7 @@ func TestTheRulesPage(t *testing.T) {
 	g.post("/rules", form).is(http.StatusBadRequest, "the address is private", `value="pear"`).lacks("hush")
 	form.Set("webhook", "https://hush.example/") // No item arrives, so nothing is sent.
 	g.post("/rules", form).is(http.StatusSeeOther)
-	g.post("/rules", form).is(http.StatusBadRequest, "already")
+	g.post("/rules", form).is(http.StatusBadRequest, "already", "secret again")
 	g.get("/rules").is(http.StatusOK, "<pears>", "sent to a webhook (slack)").lacks("hush", "<pears>")
 	if rules, err := service.Get(t.Context(), g.Service, service.Rules{}); err != nil || !rules[0].Webhook.PublicOnly {
 		t.Errorf("got %+v, %v", rules, err)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/internal/web/view"
 	"github.com/tiptoe/tiptoe/storage"
 )
@@ -32,6 +33,8 @@ func showcasePages(g *rig) map[string]string {
 		"feeds": "/feeds", "settings": "/feeds/1", "add": "/add", "missing": "/nowhere",
 		"crawl": "/crawl?range=hour", "hosts": "/crawl/hosts", "urls": "/crawl/urls?state=rejected", "runs": "/crawl/runs", "pages": "/crawl/pages",
 		"page-search": "/crawl/pages?query=upgrading", "page": "/crawl/page?url=docs.example/guide/2", "why": "/crawl/why?url=docs.example/drafts/27",
+		"rules": "/rules", "discover": "/discover", "seeds": "/crawl/seeds", "broken": "/crawl/broken", "inbound": "/crawl/why?url=docs.example/missing/17",
+		"page-changes": "/crawl/changes", "page-change": "/crawl/change?url=http://tidepools.example/about",
 	}
 }
 
@@ -59,8 +62,16 @@ func TestScreenshots(t *testing.T) {
 	}))
 	episode := entries("Episode 12: the tide tables")
 	episode[0].Link, episode[0].Enclosures = "https://radio.example/12", []storage.Enclosure{{URL: "https://radio.example/12.mp3"}}
+	episode[0].Published = time.Now().Add(-2 * view.Day)
 	episode[0].Content = `<p>It costs <strike>five</strike> four, or <math><mfrac><mi>a</mi><mn>2</mn></mfrac></math>.<ol type="a"><li><input type="checkbox" checked>Tides<li>Currents</ol><img src="https://radio.example/chart.png">`
 	g.store(storage.Feed{URL: "https://radio.example/feed", Title: "Harbour Radio"}, episode...)
+	for _, rule := range []service.AddRule{
+		{Name: "No adverts", Match: "title:sponsored", Mark: storage.MarkRead},
+		{Name: "Security releases", Match: "release OR security", Tag: "code", Mark: storage.MarkStarred},
+	} {
+		_, err := service.Apply(t.Context(), g.Service, rule)
+		must(t, err)
+	}
 	stats, err := g.DB.Stats()
 	must(t, err)
 	pages, wanted := showcasePages(g), regexp.MustCompile(*screenshotsOf)
@@ -85,6 +96,12 @@ func TestScreenshots(t *testing.T) {
 				b.visit(path)
 				shoot(name)
 			}
+		}
+		if wanted.MatchString(look.name + "-preview") {
+			b.visit("/add")
+			b.leave(fill("[name=url]", "http://tidepools.example/\r"))
+			b.leave(click("[name=page]"))
+			shoot("preview")
 		}
 		if *screenshotsOf != "" {
 			continue

@@ -59,6 +59,7 @@ func showcase(t *testing.T) *rig {
 		subscriptions = append(subscriptions, crawler.Subscription{URL: e.URL, Name: e.Name, Color: e.Color, Tags: e.Tags, Hidden: &e.Hidden})
 	}
 	serve("docs.example", showcaseDocs())
+	serve("tidepools.example", showcaseBlog())
 	serve("busy.example", testweb.Routes{"/robots.txt": testweb.Text(""), "*": testweb.With("Retry-After", "1500", testweb.Status(http.StatusTooManyRequests))})
 	g := newRig(t, rigOptions{thumbnails: true, connectTo: connectTo})
 
@@ -73,12 +74,31 @@ func showcase(t *testing.T) *rig {
 	eventually(t, "the thumbnails", func() bool { return strings.Count(g.get("/").body, "/thumbnail?") == pictures })
 
 	var options crawler.CrawlOptions
-	for _, seed := range []string{"http://docs.example/", "http://busy.example/"} {
+	for _, seed := range []string{"http://docs.example/", "http://busy.example/", "http://tidepools.example/"} {
 		options.Seeds = append(options.Seeds, storage.Seed{URL: seed, Scope: filters.Prefix})
 	}
 	_, err = g.Crawler.Crawl(t.Context(), options)
 	must(t, err)
+	sites["tidepools.example"].Set(testweb.Routes{"/about": testweb.HTML("<title>About</title>", "<p>I have walked this shore for twelve years.")})
+	_, err = g.Crawler.Crawl(t.Context(), crawler.CrawlOptions{Seeds: options.Seeds[2:], Refresh: true, Every: new(24 * time.Hour)})
+	must(t, err)
 	return g
+}
+
+// showcaseBlog is a site that nobody follows yet, with a feed and a list of posts.
+func showcaseBlog() testweb.Routes {
+	var list string
+	var posts []testweb.Item
+	for i, title := range []string{"Anemones at the lowest tide of the year", "How a limpet finds its way home", "A field guide to the things under stones"} {
+		path := fmt.Sprint("/posts/", i)
+		list += fmt.Sprintf(`<li class="post"><h2><a href="%s">%s</a></h2><time>%d July 2026</time><p>Notes from an hour on the rocks, with a hand lens.</p></li>`, path, title, 20-i)
+		posts = append(posts, testweb.Item{GUID: path, Title: title, Link: "http://tidepools.example" + path, Date: fmt.Sprintf("2026-07-%dT09:00:00Z", 20-i)})
+	}
+	return testweb.Routes{
+		"/":         testweb.HTML(`<title>Tide Pools</title><link rel="alternate" type="application/rss+xml" href="/feed.xml">`, `<a href="/about">About</a><main><ul>`+list+"</ul></main>"),
+		"/about":    testweb.HTML("<title>About</title>", `<p>I have walked this shore for eleven years.`),
+		"/feed.xml": testweb.Body("application/rss+xml", testweb.RSS("<title>Tide Pools</title>", posts...)),
+	}
 }
 
 // publish serves posts of the form "site | title | summary", and counts their pictures. A * asks for one.

@@ -16,8 +16,8 @@ const mostMaxPages = 10_000_000
 type seedsPage struct {
 	listPage[seedRow]
 	// Fault says what is wrong with the form, whose fields are then as they were typed.
-	Fault                string
-	URL, Every, MaxPages string
+	Fault                       string
+	URL, Scope, Every, MaxPages string
 }
 
 type seedRow struct {
@@ -76,7 +76,7 @@ func (s *site) scheduleCrawl(w http.ResponseWriter, r *request.Request) error {
 
 func (s *site) plan(w http.ResponseWriter, r *request.Request, plan service.PlanCrawl) error {
 	if fault := r.TakeProblem(); fault != "" {
-		return s.renderSeeds(w, r, &seedsPage{Fault: fault, URL: r.Typed("url"), Every: r.Typed("every"), MaxPages: r.Typed("max_pages")})
+		return s.renderSeeds(w, r, &seedsPage{Fault: fault, URL: r.Typed("url"), Scope: r.Typed("scope"), Every: r.Typed("every"), MaxPages: r.Typed("max_pages")})
 	}
 	if _, err := service.Apply(r.Context(), s.Service, plan); err != nil {
 		return err

@@ -16,6 +16,8 @@ type rulesPage struct {
 	// Form is what was typed into the form, if Fault says why it was refused.
 	Form  service.AddRule
 	Fault string
+	// HadWebhook says that the form had a webhook, which it cannot show again.
+	HadWebhook bool
 }
 
 func (s *site) ruleList(w http.ResponseWriter, r *request.Request) error {
@@ -54,8 +56,9 @@ func (s *site) addRule(w http.ResponseWriter, r *request.Request) error {
 	} else if service.KindOf(err) == service.Failure {
 		return err
 	}
-	rule.Feed, rule.Webhook = request.Clean(rule.Feed), storage.Webhook{Format: format}
-	return s.renderRules(w, r, &rulesPage{Form: rule, Fault: err.Error()})
+	p := &rulesPage{Form: rule, Fault: err.Error(), HadWebhook: rule.Webhook.URL != ""}
+	p.Form.Feed, p.Form.Webhook = request.Clean(rule.Feed), storage.Webhook{Format: format}
+	return s.renderRules(w, r, p)
 }
 
 func (s *site) removeRule(w http.ResponseWriter, r *request.Request) error {
