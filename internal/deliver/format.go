@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/tiptoe/tiptoe/crawler/document"
 	"github.com/tiptoe/tiptoe/internal/report"
 	"github.com/tiptoe/tiptoe/storage"
 )
@@ -49,7 +50,7 @@ func Pack(formatName string, items []storage.Item, label func(storage.Item) stri
 	}
 	if f, _ := formatNamed(formatName); f.body != nil {
 		for _, item := range items {
-			m := message{oneLine(label(item), 100), oneLine(cmp.Or(item.Title, "(untitled)"), 300), safeLink(item.Link)}
+			m := message{oneLine(label(item), 100), oneLine(titleOf(item), 300), safeLink(item.Link)}
 			add(storage.Delivery{Items: 1, Body: f.body(m), Title: m.feed, Link: m.link})
 		}
 		return deliveries
@@ -71,6 +72,14 @@ func Pack(formatName string, items []storage.Item, label func(storage.Item) stri
 	}
 	flush()
 	return deliveries
+}
+
+// titleOf lets the text of a short post stand for the title that it lacks.
+func titleOf(item storage.Item) string {
+	if item.Title != "" {
+		return item.Title
+	}
+	return cmp.Or(document.PlainText(cmp.Or(item.Summary, item.Content)), "(untitled)")
 }
 
 func toJSON[Record any](record Record) []byte {

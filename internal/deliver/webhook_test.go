@@ -48,6 +48,13 @@ func TestATitleStaysText(t *testing.T) {
 	}
 }
 
+func TestAPostWithNoTitleIsSentAsItsText(t *testing.T) {
+	item := storage.Item{Entry: storage.Entry{Summary: "<p>Pears &amp; <b>plums</b></p>"}}
+	if got := Pack("ntfy", []storage.Item{item}, func(storage.Item) string { return "" })[0].Body; string(got) != "Pears & plums" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestDiscordIsAskedToConfirm(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		if r.URL.RawQuery != "thread_id=7&wait=true" {
