@@ -230,3 +230,28 @@ func TestALongerQueryIsATrapOnlyIfItRepeatsItself(t *testing.T) {
 	r.crawl(CrawlOptions{}, home+"?dir=a", "http://b.test/?x=1")
 	wantEqual(t, "requests", []int{len(folders.Paths()), len(endless.Paths())}, []int{7, 4})
 }
+
+func TestBotChecksBehindRedirectsPauseTheHost(t *testing.T) {
+	r := newRig(t)
+	r.config.Pause, r.config.MaxWait = time.Hour, time.Minute
+	site := r.site("a", web.Routes{"/": web.Page(numbered("/p", 40)...), "*": func(w http.ResponseWriter, request *http.Request) {
+		if request.URL.Path == "/check" {
+			web.Body("text/html", "<script>window._cf_chl_opt={}</script>")(w, request)
+		} else {
+			web.Redirect(http.StatusFound, "/check?for="+request.URL.Path)(w, request)
+		}
+	}})
+	r.crawl(CrawlOptions{}, home)
+	wantEqual(t, "requests", len(site.Paths()), 7)
+}
+
+func TestLinksToAHostThatIsPausedAreNotTakenForSound(t *testing.T) {
+	r := newRig(t)
+	r.config.Pause, r.config.MaxWait, r.config.AllowPrivate = time.Hour, time.Minute, true
+	r.site("a", web.Routes{"/": web.Page(numbered("http://b.test/", 8)...)})
+	r.site("b", web.Routes{"*": web.Status(http.StatusInternalServerError)})
+	summary := r.crawl(CrawlOptions{CheckLinks: true}, home)
+	if summary.LinksBroken == 0 || summary.LinksBroken+summary.Queued != 8 || summary.Ending != storage.EndWaiting {
+		t.Errorf("%s, with %d broken and %d queued", summary.Ending, summary.LinksBroken, summary.Queued)
+	}
+}

@@ -155,12 +155,15 @@ func TestFindingFeedsLeavesACrawlAsItWas(t *testing.T) {
 	wantEqual(t, "the seed finds feeds", listed(r, r.db.Seeds(t.Context()), func(s storage.Seed) string { return fmt.Sprint(s.FindFeeds) }), "false")
 }
 
-func TestFindingFeedsFollowsAHomePageThatForwards(t *testing.T) {
+func TestFindingFeedsReachesTheMainOne(t *testing.T) {
 	r := newRig(t)
 	r.site("a", web.Routes{
 		"/": web.HTML(`<meta http-equiv=refresh content="0;url=/blog/">`, ""), "/f": web.Feed(web.Item{GUID: "1"}),
-		"/blog/": web.HTML(`<link rel=alternate type=application/rss+xml href=/f>`, ""),
+		"/blog/":   web.HTML(`<link rel=alternate type=application/rss+xml href=/tag/x/f><link rel=alternate type=application/rss+xml href=/f>`, ""),
+		"/tag/x/f": web.Feed(),
 	})
-	r.crawl(CrawlOptions{Seeds: []storage.Seed{{URL: home, FindFeeds: true}}})
+	r.site("b", web.Routes{"/post": web.Page(), "/": web.HTML(`<link rel=alternate type=application/rss+xml href=/f>`, ""), "/f": web.Feed()})
+	r.crawl(CrawlOptions{Seeds: []storage.Seed{{URL: home, FindFeeds: true}, {URL: "http://b.test/post", FindFeeds: true}}})
 	r.wantWhy(home+"f", "feed")
+	r.wantWhy("http://b.test/f", "feed")
 }

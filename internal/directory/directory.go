@@ -13,6 +13,7 @@ import (
 
 	"github.com/tiptoe/tiptoe/crawler"
 	"github.com/tiptoe/tiptoe/filters"
+	"github.com/tiptoe/tiptoe/internal/sites"
 	"github.com/tiptoe/tiptoe/storage"
 )
 
@@ -41,17 +42,17 @@ func (e *Entry) setLinks(sites []string) {
 // Discovered returns the main feed of each site that a crawl found and the user
 // does not follow. The most linked come first, and then the most alive.
 func Discovered(ctx context.Context, db *storage.DB) ([]Entry, error) {
-	sites, err := readSites(ctx, db)
+	known, err := readSites(ctx, db)
 	if err != nil {
 		return nil, err
 	}
-	linking, err := crawler.LinkGraph(db).LinkingSites(ctx, slices.Collect(maps.Keys(sites.found)))
+	linking, err := crawler.LinkGraph(db).LinkingSites(ctx, slices.Collect(maps.Keys(known.found)))
 	if err != nil {
 		return nil, err
 	}
 	var entries []Entry
-	for name, c := range sites.found {
-		if !sites.followed[name] {
+	for name, c := range known.found {
+		if !known.followed[name] {
 			c.setLinks(linking[name])
 			entries = append(entries, c.Entry)
 		}
@@ -160,14 +161,10 @@ const (
 
 func kindOf(feed storage.Feed) int {
 	title := strings.ToLower(feed.Title)
-	words := strings.FieldsFunc(strings.ToLower(filters.RequestTarget(feed.URL)), func(r rune) bool { return strings.ContainsRune("/?&=.", r) })
-	hasWord := func(wanted ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })
-	}
 	switch {
-	case hasWord("comments", "comments-rss2") || strings.HasPrefix(title, "comments on: ") || strings.HasPrefix(title, "comments for "):
+	case sites.IsCommentFeed(feed.URL) || strings.HasPrefix(title, "comments on: ") || strings.HasPrefix(title, "comments for "):
 		return commentFeed
-	case hasWord("tag", "tags", "category", "categories", "cat", "author", "authors", "label", "topic", "topics", "search", "s"):
+	case sites.IsPartFeed(feed.URL):
 		return partFeed
 	}
 	return wholeFeed

@@ -1,4 +1,4 @@
-// Package sites knows the big sites that are nobody's publication.
+// Package sites knows the big sites that are nobody's publication, and the feeds that are only part of one.
 package sites
 
 import (
@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/publicsuffix"
+
+	"github.com/tiptoe/tiptoe/filters"
 )
 
 // IsPlatform reports whether a site, as filters.Site names it, is one that many pages
@@ -21,10 +23,25 @@ func IsPlatform(site string) bool {
 	switch {
 	case slices.Contains(blogHosts, domain):
 		return host == domain && user == ""
+	case strings.HasSuffix(host, ".myshopify.com"): // It is a public suffix, so each shop is a domain.
+		return true
 	case host != domain && (label == "blog" || label == "blogs" || label == "engineering"):
 		return false
 	}
 	return slices.Contains(platforms, domain) || slices.Contains(platforms, host) || slices.Contains(platformBrands, brand)
+}
+
+// IsPartFeed reports whether a feed's clean address is that of a tag, an author or a search, rather than of its whole site.
+func IsPartFeed(url string) bool {
+	return hasWord(url, "tag", "tags", "category", "categories", "cat", "author", "authors", "label", "topic", "topics", "search", "s")
+}
+
+// IsCommentFeed reports whether a feed's clean address is that of comments.
+func IsCommentFeed(url string) bool { return hasWord(url, "comments", "comments-rss2") }
+
+func hasWord(url string, wanted ...string) bool {
+	words := strings.FieldsFunc(strings.ToLower(filters.RequestTarget(url)), func(r rune) bool { return strings.ContainsRune("/?&=.", r) })
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })
 }
 
 // blogHosts give their users a subdomain or a folder each.
@@ -45,7 +62,7 @@ var platforms = []string{
 	"bilibili.com", "soundcloud.com", "spotify.com", "twitch.tv", "vimeo.com", "youtu.be", "youtube.com",
 	// Shops and payments.
 	"alibaba.com", "amzn.to", "apple.com", "booking.com", "bookshop.org", "buymeacoffee.com", "etsy.com", "gumroad.com", "jd.com",
-	"kickstarter.com", "ko-fi.com", "liberapay.com", "myshopify.com", "patreon.com", "paypal.com", "paypal.me", "shopify.com",
+	"kickstarter.com", "ko-fi.com", "liberapay.com", "patreon.com", "paypal.com", "paypal.me", "shopify.com",
 	"steampowered.com", "stripe.com", "taobao.com", "walmart.com",
 	// Short links, share buttons and readers.
 	"addthis.com", "addtoany.com", "bit.ly", "feedly.com", "getpocket.com", "goo.gl", "inoreader.com", "linktr.ee", "ow.ly", "t.co", "tinyurl.com",

@@ -129,6 +129,10 @@ func (c *Crawl) Run(ctx context.Context) (Summary, error) {
 	}
 	if c.options.CheckLinks && err == nil {
 		err = c.checkLinks(ctx)
+		unchecked := int(c.checks.Queued.Load())
+		if c.summary.Queued += unchecked; unchecked > 0 && ending == storage.EndDone {
+			ending = storage.EndWaiting
+		}
 	}
 	c.summary.Run, err = log.End(ctx, ending, err)
 	return c.summary, err

@@ -163,6 +163,11 @@ func (o *Outcome) Sniff(v *Visit, head []byte) bool {
 	if o.Kind != "" {
 		return true
 	}
+	if len(start) > 0 && strings.Contains(o.Header.Get("Content-Type"), "html") {
+		if o.checkChallenge(v, head); o.Reason == filters.Challenge { // Some are only a script.
+			return false
+		}
+	}
 	detail := "the body is empty"
 	if len(start) > 0 {
 		detail = fmt.Sprintf("no HTML, feed or sitemap root; the body starts %.40q", start)

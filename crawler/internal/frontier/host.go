@@ -37,6 +37,8 @@ type host struct {
 	pauseCause string
 	// refused says that the pause is one that the host asked for, which binds its twin too.
 	refused bool
+	// challenged says that its last answer, redirects apart, was a bot check.
+	challenged bool
 	// excusedProbes counts the failed probes of this outage that were not counted as attempts.
 	excusedProbes      int
 	lastResponse       time.Time

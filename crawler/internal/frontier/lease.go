@@ -169,6 +169,8 @@ func (f *Frontier) recordOutcome(h *host, j *job, result *Result, now time.Time)
 	switch {
 	case blamed:
 		f.noteFailure(h, j, result)
+	case h.challenged && result.Location != "" && result.Header.Get("Retry-After") == "":
+		// It may only lead to the next bot check, so it does not end a run of them.
 	case !failed:
 		noteAnswer(h, j, result)
 	case result.Unprocessed && j.excused < maxLosses:
@@ -221,7 +223,7 @@ func (f *Frontier) noteLoss(h *host, j *job, now time.Time) {
 func noteAnswer(h *host, j *job, result *Result) {
 	h.queue.noteSuccess(j.URL, h.backoff.Pause > 0)
 	h.backoff.Succeed()
-	h.pauseCause, h.refused, h.excusedProbes = "", false, 0
+	h.pauseCause, h.refused, h.challenged, h.excusedProbes = "", false, false, 0
 	// Some servers limit their rate with 403 and Retry-After, and a redirect may carry one too.
 	if result.Status >= http.StatusBadRequest || result.Location != "" {
 		if wait, _ := politeness.RetryAfter(result.Header, h.lastResponse); wait > 0 {
@@ -232,6 +234,7 @@ func noteAnswer(h *host, j *job, result *Result) {
 
 func (f *Frontier) noteFailure(h *host, j *job, result *Result) {
 	h.failures++
+	h.challenged = result.Reason == filters.Challenge
 	// A probe that fails says that the host is still down, and nothing about its URL.
 	if h.backoff.Pause > 0 && j.robotsOf == nil && h.excusedProbes < maxExcusedProbes {
 		h.excusedProbes++

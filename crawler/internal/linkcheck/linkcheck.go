@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"sync/atomic"
 	"time"
 
@@ -108,10 +109,13 @@ func (c checker) check(ctx context.Context, targets []storage.URL) error {
 		if err != nil {
 			return err
 		}
-		c.counts.Queued.Add(-1)
 		if answer.Reason == filters.HostPaused {
-			return nil // Nothing was learnt, and the next run asks again.
+			if answer.Status < http.StatusInternalServerError {
+				return nil // Nothing was learnt. It counts as queued, and the next run asks again.
+			}
+			answer.Reason, answer.Detail = filters.CheckStatus(answer.Status) // Only its retries were put off.
 		}
+		c.counts.Queued.Add(-1)
 		check := storage.LinkCheck{At: time.Now().Truncate(time.Second), Status: answer.Status, Reason: answer.Reason, Detail: answer.Detail}
 		if answer.URL != task.URL && check.Reason != "" {
 			check.Detail = "redirects to " + answer.URL + ": " + check.Detail

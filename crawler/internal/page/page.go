@@ -142,9 +142,9 @@ func (p *parser) startTag(t *tag, rest []byte) {
 		p.addLink(t, t.value(hrefAttr), rest)
 	case frameElement, iframeElement:
 		p.addLink(t, t.value(srcAttr), nil)
-		p.view.addMedia(t)
+		p.view.addMedia(t, p.noscript > 0)
 	case mediaElement:
-		p.view.addMedia(t)
+		p.view.addMedia(t, p.noscript > 0)
 	case scriptElement:
 		p.page.Scripted = true
 	case headingElement:

@@ -64,7 +64,8 @@ func (v *view) addRaw(t *tag) {
 	}
 }
 
-func (v *view) addMedia(t *tag) {
+// addMedia takes a picture or the like. One that is only for browsers without scripts often counts visits, by its query.
+func (v *view) addMedia(t *tag, noscript bool) {
 	for _, a := range [...]attribute{srcAttr, dataAttr, srcsetAttr} {
 		if !t.has(a) {
 			continue
@@ -75,7 +76,7 @@ func (v *view) addMedia(t *tag) {
 		}
 		v.media = append(v.media, path...)
 		for parameter := range bytes.SplitSeq(query, []byte("&")) {
-			if parameter = bytes.TrimPrefix(parameter, []byte("amp;")); !isVolatile(parameter) {
+			if parameter = bytes.TrimPrefix(parameter, []byte("amp;")); !noscript && !isVolatile(parameter) {
 				v.media = append(append(v.media, '?'), parameter...)
 			}
 		}
@@ -95,7 +96,11 @@ func isVolatile(parameter []byte) bool {
 	if name == "v" {
 		return len(bytes.Trim(value, "0123456789abcdef.")) == 0 // It also names videos.
 	}
-	return slices.Contains([]string{"_", "t", "ts", "cb", "r", "rnd", "rand", "random", "ver", "version", "time", "timestamp", "sid", "sig", "policy"}, name) ||
+	if name == "t" || name == "r" || name == "sid" {
+		const longestID = 4 // A small number may choose the picture.
+		return len(value) > longestID
+	}
+	return slices.Contains([]string{"_", "ts", "cb", "rnd", "rand", "random", "ver", "version", "time", "timestamp", "sig", "policy"}, name) ||
 		containsAny(name, "nonce", "token", "signature", "expires", "cache", "sess", "x-amz-", "x-goog-")
 }
 
@@ -113,10 +118,11 @@ func (v *view) fingerprint(title string, refs []Link) (sum uint64, textSize int)
 	return max(xxhash.Sum64(seen), 1), textSize
 }
 
+// pathOnly also drops the endings by which the addresses of one page differ, since a page may link to itself.
 func pathOnly(ref string) string {
 	ref, _, _ = strings.Cut(ref, "?")
 	ref, _, _ = strings.Cut(ref, ";")
-	return ref
+	return strings.TrimSuffix(strings.TrimSuffix(ref, "index.html"), "/")
 }
 
 // collapseSpace trims text, and makes each run of white space in it one space,

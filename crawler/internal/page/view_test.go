@@ -61,6 +61,8 @@ func TestFingerprint(t *testing.T) {
 		`<a href="/cart?_wpnonce=%d">Cart</a>`:        false,
 		`<img src="/a.png?w=9&amp;X-Amz-Expires=%d">`: false,
 		`<p>Pears%*s<b>ripen</b>`:                     false,
+		`<noscript><img src="/count?visit=%d">`:       false,
+		`<img src="/photo.php?t=%d">`:                 true,
 		`<p>%d pears`:                                 true,
 		`<title>Issue %d</title>`:                     true,
 		`<img src=/strip%d.png>`:                      true,

@@ -16,6 +16,8 @@ const (
 	proseLine = 80
 	// A page with more prose than this has something to say.
 	maxNotFoundProse = 400
+	// So has one with more text than this outside its links, in lines of any length.
+	maxNotFoundText = 1000
 	// A page with no title to go by is read whole, if its text is this short.
 	maxBareNotice = 120
 )
@@ -24,7 +26,8 @@ const (
 var notFoundNotices = []string{
 	"not found", "page not found", "file not found", "document not found", "article not found", "post not found", "product not found",
 	"content not found", "url not found", "resource not found", "page could not be found", "page cannot be found", "page cant be found", "page couldnt be found",
-	"page does not exist", "page doesnt exist", "page no longer exists", "no such page", "couldnt find page", "cant find page",
+	"page does not exist", "page doesnt exist", "page no longer exists", "no such page", "page isnt available", "page not available", "file or directory not found",
+	"couldnt find page", "cant find page",
 	"could not find page", "cannot find page",
 	"seite nicht gefunden", "seite wurde nicht gefunden", "page introuvable", "page non trouvée", "página no encontrada",
 	"página não encontrada", "pagina non trovata", "pagina niet gevonden", "nie znaleziono strony", "strona nie została znaleziona",
@@ -35,33 +38,41 @@ var notFoundNotices = []string{
 
 var noticeFillers = []string{
 	"404", "error", "http", "oops", "whoops", "sorry", "but", "the", "this", "that", "we", "was", "requested", "you", "youre", "are", "were",
-	"looking", "for", "fehler", "erreur", "ошибка",
+	"looking", "for", "seem", "to", "fehler", "erreur", "ошибка",
 }
 
 // NotFound says why a page is a "not found" notice, or returns "".
 // markup is the text from which p was parsed.
 func NotFound(url string, p *page.Page, markup []byte) string {
 	said := ""
+	_, afterName, _ := strings.Cut(p.Title, ": ")
 	switch {
-	case slices.ContainsFunc(titleParts(p.Title), isNotice):
+	case slices.ContainsFunc(titleParts(p.Title), isNotice), isNotice(afterName) && strings.Contains(plain(afterName), "page"):
 		said = p.Title
 	case isNotice(p.Heading), strings.Contains(p.Title+p.Heading, "404"): // The notice must also be shown, and not wait in a template.
-	case p.TextSize > maxBareNotice || len(p.Links) > 1 || !mayBeBareNotice(markup):
+	case p.TextSize > maxBareNotice || len(p.Links) > maxCheckLinks || !mayBeBareNotice(markup):
 		return ""
 	}
 	if isAboutErrors(url) {
 		return ""
 	}
-	prose := 0
+	prose, unlinked, linkTexts := 0, 0, map[string]bool{}
+	for _, link := range p.Links {
+		linkTexts[plain(link.Text)] = true
+	}
 	for line := range strings.Lines(document.PlainText(string(markup))) {
 		if len(line) >= proseLine {
 			prose += len(line)
 		}
+		if linkTexts[plain(line)] {
+			continue
+		}
+		unlinked += len(line)
 		if said == "" && isNotice(line) {
 			said = strings.TrimSpace(line)
 		}
 	}
-	if said == "" || prose > maxNotFoundProse {
+	if said == "" || prose > maxNotFoundProse || unlinked > maxNotFoundText {
 		return ""
 	}
 	return fmt.Sprintf("status 200, but the page says %.80q", said)

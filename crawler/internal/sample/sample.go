@@ -48,7 +48,7 @@ type Run struct {
 // A site is one site to sample.
 type site struct {
 	name, home string
-	// linked is the page of it that was first linked to, and feed what a blogroll gives as its feed.
+	// linked is the page of it that was first linked to, or a seed's home page, and feed what a blogroll gives as its feed.
 	linked, feed string
 	referrer     storage.URL
 	// linkedFrom counts the sites of the step before that link to it.
@@ -83,9 +83,9 @@ func New(env *run.Env, logs *urlqueue.Logs, options crawl.Options) (*Run, error)
 		if options.RulesFor != nil {
 			from.env.Rules = new(options.RulesFor(stored.Network))
 		}
-		name, _ := filters.Site(stored.URL)
+		name, root := filters.Site(stored.URL)
 		r.met[name] = true
-		r.seeds = append(r.seeds, &site{name: name, home: stored.URL, stepsLeft: *cmp.Or(stored.Depth, new(defaultDepth)), seed: from})
+		r.seeds = append(r.seeds, &site{name: name, home: stored.URL, linked: root, stepsLeft: *cmp.Or(stored.Depth, new(defaultDepth)), seed: from})
 	}
 	return r, nil
 }

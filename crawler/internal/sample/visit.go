@@ -127,7 +127,7 @@ func (v *visit) findFeed(ctx context.Context, home document) error {
 	if storage.IsBroken(home.Reason, home.Status) && home.Status != http.StatusNotFound {
 		return nil
 	}
-	// The blog may be a folder of the site, of which the home page says nothing.
+	// The blog may be a folder of which the home page says nothing, or a seed may be a page that names no feed.
 	linked, err := v.get(ctx, v.linked, v.referrer, fetch.ToStore, "")
 	if err != nil || linked.State == storage.StateFeed {
 		return err
@@ -150,6 +150,7 @@ func (v *visit) tryFeeds(ctx context.Context, referrer storage.URL, addresses []
 }
 
 // feedsOf returns the feeds that a page advertises, and then its links that look like the site's own feeds.
+// Those of a tag or an author go last.
 func feedsOf(p *fetch.Page, site string) (addresses []string) {
 	if p == nil {
 		return nil
@@ -164,6 +165,8 @@ func feedsOf(p *fetch.Page, site string) (addresses []string) {
 			addresses = append(addresses, link.URL)
 		}
 	}
+	parts := slices.DeleteFunc(slices.Clone(addresses), func(address string) bool { return !sites.IsPartFeed(address) })
+	addresses = append(slices.DeleteFunc(addresses, sites.IsPartFeed), parts...)
 	return slices.Clip(addresses[:min(len(addresses), maxLinkedFeeds)])
 }
 
