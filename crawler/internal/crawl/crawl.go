@@ -226,7 +226,7 @@ func (c *Crawl) step(change func(*batch)) {
 	if len(b.records) <= maxSpareRecords {
 		c.spare = batch{records: b.records[:0], added: b.added[:0]}
 	}
-	if c.queue.InFlight() == 0 || c.full() || len(c.links.shortcuts) > 0 {
+	if c.queue.InFlight() == 0 || c.full() || len(c.links.toFollowAgain) > 0 {
 		c.signal()
 	}
 	c.logs.Unlock()
@@ -244,12 +244,12 @@ func (c *Crawl) loop(ctx context.Context) (storage.Ending, error) {
 		c.logs.Lock()
 		c.queue.SetStalled(c.output.isStalled())
 		releaseIn := c.queue.Release(time.Now().Add(c.env.Rules.MaxWait))
-		refills, shortcuts := c.queue.TakeRefills(), c.links.takeShortcuts()
+		refills, toFollowAgain := c.queue.TakeRefills(), c.links.takeFollowAgain()
 		var rechecks []storage.URLID
 		if c.queue.InFlight()+len(refills) == 0 {
 			rechecks = c.links.takeRechecks()
 		}
-		work := len(refills) + len(shortcuts) + len(rechecks)
+		work := len(refills) + len(toFollowAgain) + len(rechecks)
 		// A hook that has yet to run may queue more.
 		idle := c.queue.InFlight()+c.guesses+work == 0 && !c.output.mayQueueMore()
 		full, ending, err := c.full(), c.ending(), c.err()
@@ -258,7 +258,7 @@ func (c *Crawl) loop(ctx context.Context) (storage.Ending, error) {
 		if err = cmp.Or(context.Cause(ctx), err); err != nil || idle || full {
 			return ending, err
 		}
-		if err := cmp.Or(c.refill(refills), c.followShortcuts(ctx, shortcuts), c.recheck(ctx, rechecks)); err != nil {
+		if err := cmp.Or(c.refill(refills), c.followAgain(ctx, toFollowAgain), c.recheck(ctx, rechecks)); err != nil {
 			return ending, cmp.Or(context.Cause(ctx), err)
 		}
 		if work == 0 {

@@ -26,8 +26,8 @@ type links struct {
 	// retryBroken says that the links which earlier runs found broken are to be fetched again.
 	retryBroken bool
 
-	// shortcuts holds fetched URLs to which a shorter way has been found.
-	shortcuts []storage.URLID
+	// toFollowAgain holds fetched URLs to which a shorter way has been found.
+	toFollowAgain []storage.URLID
 	// scopeMoved says that some URLs were refused before the scope last moved.
 	scopeMoved bool
 	// expected holds the links that name a queued URL as a feed or a sitemap.
@@ -77,7 +77,7 @@ func (l *links) addEntry(b *batch, e urlqueue.Entry, u storage.URL, via *redirec
 	if urlqueue.Depth(u.Depth) < e.Depth && (l.scope.LimitsDepth() || u.Depth == 0) {
 		e.Depth = urlqueue.Depth(u.Depth)
 		l.queue.Set(e, e.State())
-		l.noteShortcut(b, u, e.State().IsDone())
+		l.noteLowerDepth(b, u, e.State().IsDone())
 	}
 	if u.Expect != "" && e.State().IsQueued() {
 		l.expected[u.ID] = u

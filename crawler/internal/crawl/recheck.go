@@ -14,9 +14,9 @@ import (
 	"github.com/tiptoe/tiptoe/storage"
 )
 
-// noteShortcut stores the shorter way that a link gives to a known URL. If that
+// noteLowerDepth stores the shorter way that a link gives to a known URL. If that
 // has been fetched, what was too deep behind it may not be now.
-func (l *links) noteShortcut(b *batch, link storage.URL, fetched bool) {
+func (l *links) noteLowerDepth(b *batch, link storage.URL, fetched bool) {
 	b.write(func(tx *storage.Tx) {
 		if u, ok := tx.URL(link.ID); ok {
 			u.Depth, u.ReferrerID, u.Redirected, u.FollowAgain = link.Depth, link.ReferrerID, link.Redirected, !u.FetchedAt.IsZero()
@@ -24,17 +24,17 @@ func (l *links) noteShortcut(b *batch, link storage.URL, fetched bool) {
 		}
 	})
 	if fetched {
-		l.shortcuts = append(l.shortcuts, link.ID)
+		l.toFollowAgain = append(l.toFollowAgain, link.ID)
 	}
 }
 
-func (l *links) takeShortcuts() (ids []storage.URLID) {
-	ids, l.shortcuts = l.shortcuts, nil
+func (l *links) takeFollowAgain() (ids []storage.URLID) {
+	ids, l.toFollowAgain = l.toFollowAgain, nil
 	return ids
 }
 
-// followShortcuts follows again the stored links of URLs whose depth has fallen.
-func (c *Crawl) followShortcuts(ctx context.Context, ids []storage.URLID) error {
+// followAgain follows again the stored links of URLs whose depth has fallen.
+func (c *Crawl) followAgain(ctx context.Context, ids []storage.URLID) error {
 	return forStored(ctx, c.env, ids, func(u storage.URL) error {
 		page, err := ParseStored(ctx, c.env, u.ID)
 		if err != nil && !errors.Is(err, storage.ErrNotFound) {

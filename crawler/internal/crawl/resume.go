@@ -40,7 +40,7 @@ func (l *links) classify(u storage.URL) (urlqueue.State, uint8) {
 		l.redirects.add(u, true)
 	}
 	if u.FollowAgain {
-		l.shortcuts = append(l.shortcuts, u.ID)
+		l.toFollowAgain = append(l.toFollowAgain, u.ID)
 	}
 	if l.traps.staysCut(u) {
 		return state, l.staleVersion()

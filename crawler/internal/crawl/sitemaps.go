@@ -42,7 +42,7 @@ func (c *Crawl) guessSitemaps(b *batch, seed storage.URL, result *frontier.Resul
 			c.guesses++
 			b.guesses = append(b.guesses, frontier.Task{
 				Request: fetch.Request{URL: url, Expect: filters.Sitemap, Login: c.scope.Login(url)},
-				Rules:   c.rules.of(c.settingsFor(b, seed).Network), Background: true, Impatient: true,
+				Rules:   c.rules.of(c.settingsFor(b, seed).Network), Background: true, Optional: true,
 				Untrusted: c.settingsFor(b, seed).Untrusted,
 				Done:      func(result *frontier.Result) { c.step(func(b *batch) { c.recordGuess(b, link, result) }) },
 			})

@@ -13,8 +13,8 @@ import (
 const (
 	// trapCursor holds, by shape, how many pages in a row had nothing new, so that short runs add up.
 	trapCursor = "traps"
-	// maxDoubted bounds the queued links that a better link can still clear.
-	maxDoubted = 200_000
+	// maxSuspected bounds the queued links that a better link can still clear.
+	maxSuspected = 200_000
 )
 
 // traps applies the verdicts of package trap to a crawl's links.
@@ -22,16 +22,16 @@ type traps struct {
 	scope  *scope.Scope
 	judge  *trap.Judge
 	copies trap.Copies
-	// doubted holds the queued URLs that were found on a page with nothing new.
+	// suspected holds the queued URLs that were found on a page with nothing new.
 	// One turns false when a page with something new links to it too.
-	doubted map[storage.URLID]bool
+	suspected map[storage.URLID]bool
 	// active holds those of them that are in the frontier.
 	active map[string]*request
 }
 
 func loadTraps(db *storage.DB, s *scope.Scope) (*traps, error) {
 	saved, err := db.Cursor(trapCursor)
-	return &traps{scope: s, judge: trap.New(saved.Parts), doubted: map[storage.URLID]bool{}, active: map[string]*request{}}, err
+	return &traps{scope: s, judge: trap.New(saved.Parts), suspected: map[storage.URLID]bool{}, active: map[string]*request{}}, err
 }
 
 func (t *traps) save(db *storage.DB) error {
@@ -55,7 +55,7 @@ func (t *traps) verdict(u storage.URL) (trap.Verdict, string) {
 	if u.LowYieldShape == 0 || !u.FetchedAt.IsZero() || t.scope.IsSeed(u.URL) || !t.appliesTo(u.URL) {
 		return trap.Follow, ""
 	}
-	if doubted, known := t.doubted[u.ID]; known && !doubted {
+	if suspected, known := t.suspected[u.ID]; known && !suspected {
 		return trap.Follow, ""
 	}
 	return t.judge.Link(u)
@@ -72,17 +72,17 @@ func (t *traps) staysCut(u storage.URL) bool {
 }
 
 func (t *traps) noteSuspected(u storage.URL) {
-	if u.LowYieldShape != 0 && len(t.doubted) < maxDoubted {
-		t.doubted[u.ID] = true
+	if u.LowYieldShape != 0 && len(t.suspected) < maxSuspected {
+		t.suspected[u.ID] = true
 	}
 }
 
 // clear takes in a link to a queued URL, which frees it of doubt if its page had something new.
 func (t *traps) clear(b *batch, link storage.URL) {
-	if link.LowYieldShape != 0 || !t.doubted[link.ID] {
+	if link.LowYieldShape != 0 || !t.suspected[link.ID] {
 		return
 	}
-	t.doubted[link.ID] = false
+	t.suspected[link.ID] = false
 	b.write(func(tx *storage.Tx) {
 		if u, ok := tx.URL(link.ID); ok {
 			u.LowYieldShape = 0
@@ -92,7 +92,7 @@ func (t *traps) clear(b *batch, link storage.URL) {
 }
 
 func (t *traps) forget(u storage.URL) {
-	delete(t.doubted, u.ID)
+	delete(t.suspected, u.ID)
 	delete(t.active, u.URL)
 }
 
@@ -129,7 +129,7 @@ func (c *Crawl) testForCatchAll(b *batch, r *request, rules *frontier.Rules, res
 		return false
 	}
 	b.guesses = append(b.guesses, frontier.Task{
-		Request: fetch.Request{URL: test, Login: c.scope.Login(test)}, Rules: rules, Impatient: true,
+		Request: fetch.Request{URL: test, Login: c.scope.Login(test)}, Rules: rules, Optional: true,
 		Untrusted: c.settingsFor(b, r.record).Untrusted,
 		Done: func(answer *frontier.Result) {
 			c.step(func(b *batch) {

@@ -77,8 +77,8 @@ type Task struct {
 	// Untrusted says that the address does not come from the user. It then
 	// counts as named only on an origin that they named, not on its whole host.
 	Untrusted bool
-	// Impatient puts the task off rather than have it wait out a pause.
-	Impatient bool
+	// Optional puts the task off rather than have it wait out a pause.
+	Optional bool
 	// FailedBefore says that the URL has had its first failure already.
 	FailedBefore bool
 	// PutOff, if set, is the result with which the task was put off. Its
@@ -108,7 +108,7 @@ type Result struct {
 	// file, it holds only what [politeness.Robots.WithoutRules] keeps.
 	Robots *politeness.Robots
 
-	excused int
+	uncounted int
 }
 
 // A Frontier implements [fetch.Queue]. It is safe for concurrent use.
@@ -201,9 +201,9 @@ func (f *Frontier) Add(ctx context.Context, tasks ...Task) {
 		if task.FailedBefore && h.backoff.Pause > 0 && h.queue.empty() {
 			h.probeAt = now.Add(probeWait)
 		}
-		h.hasImpatient = h.hasImpatient || task.Impatient
+		h.hasOptional = h.hasOptional || task.Optional
 		if earlier := task.PutOff; earlier != nil {
-			j.attempts, j.excused, j.triedAt, j.lastStatus = earlier.Attempts, earlier.excused, earlier.At, earlier.Status
+			j.attempts, j.uncounted, j.triedAt, j.lastStatus = earlier.Attempts, earlier.uncounted, earlier.At, earlier.Status
 			j.setRetry()
 		}
 		if f.admit(h, j, now) {
@@ -272,7 +272,7 @@ func (f *Frontier) signal() {
 
 // finish ends a job with its result.
 func (f *Frontier) finish(j *job, result *Result, now time.Time) {
-	result.Attempts, result.excused, result.At = j.attempts, j.excused, j.triedAt
+	result.Attempts, result.uncounted, result.At = j.attempts, j.uncounted, j.triedAt
 	if j.robotsOf != nil {
 		f.robotsDone(j, result, now)
 	} else if j.ctx.Err() == nil {

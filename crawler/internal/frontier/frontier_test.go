@@ -23,10 +23,10 @@ type world struct {
 	config Config
 	rules  Rules
 	// answer gives the outcome of a URL. Without one, robots.txt is 404 and all else 200.
-	answer    func(url string) *fetch.Outcome
-	took      time.Duration
-	began     time.Time
-	impatient bool
+	answer   func(url string) *fetch.Outcome
+	took     time.Duration
+	began    time.Time
+	optional bool
 
 	mu      sync.Mutex
 	hosts   map[string]storage.Host
@@ -75,7 +75,7 @@ func (w *world) run(urls ...string) {
 	var tasks []Task
 	for _, url := range urls {
 		pending.Add(1)
-		tasks = append(tasks, Task{Rules: &w.rules, Request: fetch.Request{URL: url}, Impatient: w.impatient, Done: func(result *Result) {
+		tasks = append(tasks, Task{Rules: &w.rules, Request: fetch.Request{URL: url}, Optional: w.optional, Done: func(result *Result) {
 			defer pending.Done()
 			w.mu.Lock()
 			defer w.mu.Unlock()
@@ -198,14 +198,14 @@ func TestAProbeWaitsForAChoice(t *testing.T) {
 	})
 }
 
-func TestAnImpatientTaskWaitsOutNoPause(t *testing.T) {
+func TestAnOptionalTaskWaitsOutNoPause(t *testing.T) {
 	for _, throttled := range []string{"http://a/1", "http://a/robots.txt"} {
 		simulate(t, func(w *world) {
-			w.impatient = true
+			w.optional = true
 			w.serve(map[string]*fetch.Outcome{throttled: status(429)})
 			w.run("http://a/1", "http://a/2")
 			w.wantReason("http://a/2", filters.HostPaused, "burst")
-			if took := time.Since(w.began); took > impatientWait {
+			if took := time.Since(w.began); took > optionalWait {
 				t.Errorf("with 429 for %s, it took %s", throttled, took)
 			}
 		})

@@ -19,8 +19,8 @@ const (
 	manyHosts     = 5000
 	// Feeds are queued one by one. A probe waits this long for the rest, so that it has a choice.
 	probeWait = 200 * time.Millisecond
-	// impatientWait is the longest pause that an impatient task waits out.
-	impatientWait = 5 * time.Second
+	// optionalWait is the longest pause that an optional task waits out.
+	optionalWait = 5 * time.Second
 )
 
 // A host is a host name's queue, pace and health.
@@ -39,12 +39,12 @@ type host struct {
 	refused bool
 	// challenged says that its last answer, redirects apart, was a bot check.
 	challenged bool
-	// excusedProbes counts the failed probes of this outage that were not counted as attempts.
-	excusedProbes      int
+	// uncountedProbes counts the failed probes of this outage that were not counted as attempts.
+	uncountedProbes    int
 	lastResponse       time.Time
 	requests, failures int64
 
-	hasImpatient bool
+	hasOptional bool
 
 	// servers holds its domain, unless its name is an address, and then its addresses.
 	servers    []*server
@@ -172,8 +172,8 @@ func (f *Frontier) schedule(h *host, now time.Time) {
 	if h.twin != nil {
 		h.twin.applyRules()
 	}
-	if until, _ := h.pausedUntil(); h.hasImpatient && until.Sub(now) > impatientWait {
-		f.putOff(h, h.takeImpatient(), until, now)
+	if until, _ := h.pausedUntil(); h.hasOptional && until.Sub(now) > optionalWait {
+		f.putOff(h, h.takeOptional(), until, now)
 	}
 	at := latest(h.allowedAt(), h.queue.dueAt())
 	// The wait for a killed run's last requests is short, and no reason to give up.
@@ -186,14 +186,14 @@ func (f *Frontier) schedule(h *host, now time.Time) {
 	}
 }
 
-// takeImpatient takes out the impatient jobs, also those that wait for robots.txt.
-func (h *host) takeImpatient() []*job {
-	h.hasImpatient = false
+// takeOptional takes out the optional jobs, also those that wait for robots.txt.
+func (h *host) takeOptional() []*job {
+	h.hasOptional = false
 	lists := h.queue.lists()
 	for _, o := range h.origins {
 		lists = append(lists, &o.waiting)
 	}
-	return takeJobs(lists, func(j *job) bool { return j.Impatient })
+	return takeJobs(lists, func(j *job) bool { return j.Optional })
 }
 
 // putOff ends jobs of a host, which could not start before until.

@@ -21,9 +21,9 @@ var ErrClosed = errors.New("the frontier is closed")
 // taken for the cause, and fails.
 const maxLosses = 4
 
-// maxExcusedProbes is how many failed probes in a row cost their URLs nothing.
+// maxUncountedProbes is how many failed probes in a row cost their URLs nothing.
 // With no bound, URLs that are simply broken would never be found so.
-const maxExcusedProbes = 8
+const maxUncountedProbes = 8
 
 // A lease is a host that a worker holds.
 type lease struct {
@@ -173,14 +173,14 @@ func (f *Frontier) recordOutcome(h *host, j *job, result *Result, now time.Time)
 		// It may only lead to the next bot check, so it does not end a run of them.
 	case !failed:
 		noteAnswer(h, j, result)
-	case result.Unprocessed && j.excused < maxLosses:
-		j.excused++
+	case result.Unprocessed && j.uncounted < maxLosses:
+		j.uncounted++
 	}
 	f.noteForDomain(h, j, result, now)
 	j.attempts++
 	f.log(h, j, result)
 	j.triedAt, j.lastStatus = h.lastResponse, result.Status
-	if failed && j.attempts-j.excused < j.Rules.Attempts {
+	if failed && j.attempts-j.uncounted < j.Rules.Attempts {
 		j.setRetry()
 		h.queue.push(j)
 	} else {
@@ -223,7 +223,7 @@ func (f *Frontier) noteLoss(h *host, j *job, now time.Time) {
 func noteAnswer(h *host, j *job, result *Result) {
 	h.queue.noteSuccess(j.URL, h.backoff.Pause > 0)
 	h.backoff.Succeed()
-	h.pauseCause, h.refused, h.challenged, h.excusedProbes = "", false, false, 0
+	h.pauseCause, h.refused, h.challenged, h.uncountedProbes = "", false, false, 0
 	// Some servers limit their rate with 403 and Retry-After, and a redirect may carry one too.
 	if result.Status >= http.StatusBadRequest || result.Location != "" {
 		if wait, _ := politeness.RetryAfter(result.Header, h.lastResponse); wait > 0 {
@@ -236,9 +236,9 @@ func (f *Frontier) noteFailure(h *host, j *job, result *Result) {
 	h.failures++
 	h.challenged = result.Reason == filters.Challenge
 	// A probe that fails says that the host is still down, and nothing about its URL.
-	if h.backoff.Pause > 0 && j.robotsOf == nil && h.excusedProbes < maxExcusedProbes {
-		h.excusedProbes++
-		j.excused++
+	if h.backoff.Pause > 0 && j.robotsOf == nil && h.uncountedProbes < maxUncountedProbes {
+		h.uncountedProbes++
+		j.uncounted++
 	}
 	if !j.hasFailed() {
 		h.queue.noteFailure(j.URL)

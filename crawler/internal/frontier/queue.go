@@ -15,11 +15,11 @@ import (
 type job struct {
 	Task
 	ctx context.Context
-	// attempts counts the requests, and excused those that do not use up the task's tries.
-	attempts, excused int
-	lastStatus        int
-	triedAt           time.Time
-	dueAt             time.Time
+	// attempts counts the requests, and uncounted those that do not use up the task's tries.
+	attempts, uncounted int
+	lastStatus          int
+	triedAt             time.Time
+	dueAt               time.Time
 	// allowedBy holds the rules that let the job into the queue.
 	allowedBy *politeness.Robots
 	// robotsOf is set if the job fetches an origin's robots.txt.
@@ -36,7 +36,7 @@ func newJob(ctx context.Context, task Task) *job {
 }
 
 func (j *job) setRetry() {
-	j.dueAt = j.triedAt.Add(politeness.RetryWait(j.Rules.RetryWait, max(j.attempts-j.excused, 1), rand.Float64()))
+	j.dueAt = j.triedAt.Add(politeness.RetryWait(j.Rules.RetryWait, max(j.attempts-j.uncounted, 1), rand.Float64()))
 }
 
 // maxWait returns how long the job may wait for its host.

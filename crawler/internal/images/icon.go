@@ -137,7 +137,7 @@ func homePage(ctx context.Context, env *run.Env, feed storage.Feed) (run.Answer,
 		site = filters.Origin(feed.URL) + "/"
 	}
 	task := run.Task(site, fetch.ToFindFeeds, "")
-	task.Impatient = true // An icon is not worth waiting out a pause.
+	task.Optional = true // An icon is not worth waiting out a pause.
 	return env.Get(ctx, task, run.AddressOf(feed))
 }
 
@@ -155,7 +155,7 @@ func (p *imageProbes) probe(ctx context.Context, url string) (run.Answer, error)
 	if p.probes[url] == nil {
 		p.probes[url] = sync.OnceValues(func() (run.Answer, error) {
 			task := run.Task(url, fetch.AsPrefix, "")
-			task.MaxBody, task.Impatient = imageSniffLen, true
+			task.MaxBody, task.Optional = imageSniffLen, true
 			a, err := p.env.Get(ctx, task, run.Address{URL: url})
 			if err != nil {
 				return a, err
