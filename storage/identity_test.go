@@ -121,6 +121,7 @@ func TestIdentity(t *testing.T) {
 		"pictures that load late":          {"1|a|P|1|<img_src=wait.gif_data-src=1.jpg> => 1 0 0", "2|b|P|1|<img_src=wait.gif_data-src=2.jpg> => 1 0 0"},
 		"notes that are only a link":       {"||Report||<a_href=https://x.test/1>Read</a> => 1 0 0", "||Report||<a_href=https://x.test/2>Read</a> => 1 0 0"},
 		"boilerplate with its own link":    {"1|a|Iceland|1|<a_href=a>More</a> => 1 0 0", "2|b|Ireland|1|<a_href=b>More</a> 3|c|Peru|1|<a_href=c>More</a> => 2 0 0"},
+		"a moved episode's links":          {"1||A|1|<a_href=https://a.test/1>x</a>|a.test/1.mp3 => 1 0 0", "2||A|1|<a_href=https://b.test/z>x</a>|b.test/z.mp3 => 0 0 1"},
 		"a slug that every post has":       {"|1/view|Notice|1 => 1 0 0", "|2/view|Notice|1 |3/view|Other|1 => 2 0 0"},
 		"posts in folders":                 {"|1/index.html|Notice|1 => 1 0 0", "|2/index.html|Notice|1 => 1 0 0"},
 		"an issue named in the query":      {"|a?n=06jul2026|A => 1 0 0", "|a?n=07jul2026|A => 1 0 0", "|a?n=notice-17|A => 1 0 0", "|a?n=notice-18|A => 1 0 0"},

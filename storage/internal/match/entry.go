@@ -128,7 +128,7 @@ func (e Entry) shown(summary, content visible) []string {
 	if len(addresses) == 0 && summary.words == "" && content.words == "" {
 		addresses = adverts // No post is only an advert.
 	}
-	if e.Link == "" || IsHome(e.Link) { // The links in its text are then what it is about.
+	if len(e.Files) == 0 && (e.Link == "" || IsHome(e.Link)) { // The links in its text are then what it is about.
 		addresses = slices.Concat(addresses, summary.links, content.links)
 	}
 	for i, address := range addresses {
