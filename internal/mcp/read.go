@@ -126,10 +126,12 @@ func (t *tools) wholeDocument(ctx context.Context, a showArguments) (showResult,
 		return showResult{}, errors.New("give url or seq")
 	}
 	shown, err := service.Get(ctx, t.Service, service.Show{URL: a.URL, Seq: a.Seq})
-	if errors.Is(err, storage.ErrNotFound) && a.Seq == 0 {
-		err = fmt.Errorf("%w; the tool why may tell the cause", err)
-	}
-	if err != nil {
+	switch missing := errors.Is(err, storage.ErrNotFound); {
+	case missing && a.Seq != 0:
+		return showResult{}, fmt.Errorf("item %d: %w", a.Seq, err)
+	case missing:
+		return showResult{}, fmt.Errorf("%w; the tool why may tell the cause", err)
+	case err != nil:
 		return showResult{}, err
 	}
 	if item := shown.Item; item != nil {
