@@ -173,6 +173,12 @@ func TestUnwieldyMarkupGivesItsText(t *testing.T) {
 	}
 }
 
+func TestNestedTabPanels(t *testing.T) {
+	if got := parse(t, strings.Repeat("<div class='tabs tab-content'>", 100)+"words").Main().Text(); got != "words" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestMarkdownDocument(t *testing.T) {
 	const source = "\ufeff---\r\ntitle: Guide\r\n---\r\n## Menu\r\n\r\n- [Home](../)\r\n\r\n```go\r\nx := 1\r\n```\r\n"
 	d, err := document.Parse(t.Context(), []byte(source), "https://shop.test/a/guide.md", "text/plain")

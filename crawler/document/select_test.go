@@ -18,6 +18,15 @@ func parse(t testing.TB, markup string) *document.Document {
 	return d
 }
 
+func FuzzField(f *testing.F) {
+	f.Add(`a[href$="@example.org"]:not(.b) > img@src`)
+	f.Fuzz(func(t *testing.T, text string) {
+		if field, err := document.ParseField(text); err == nil {
+			parse(t, "<p class=b><a href=/a><img src=i>text</a>").Values(field)
+		}
+	})
+}
+
 func TestValues(t *testing.T) {
 	d := parse(t, `<base href="/img/"><meta name=price content=4><p class=price> 4 <b>€</b><script>x()</script></p>
 		<p class=price></p><img class=hero src="pear.jpg#top"><img class=hero><a href="mailto:a@shop.test" class="@md">Write</a>`)

@@ -123,3 +123,12 @@ func TestSelection(t *testing.T) {
 		t.Errorf("a selector that finds nothing gives %q, and warns %q", a.HTML, a.Warning)
 	}
 }
+
+func FuzzLinks(f *testing.F) {
+	f.Add("/s/1", "<a href=/s/2>Next page</a><a href=/whole>Read more</a>")
+	f.Fuzz(func(t *testing.T, path, markup string) {
+		if _, requests := read(t, path, map[string]string{path: markup}, document.Selection{}); requests > 20 {
+			t.Errorf("%d requests", requests)
+		}
+	})
+}

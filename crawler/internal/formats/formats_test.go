@@ -96,3 +96,15 @@ func TestPDF(t *testing.T) {
 		}
 	}
 }
+
+func FuzzText(f *testing.F) {
+	f.Add("---\ntitle: a\n---\n# b\n\n| c |\n|---|\n| [d][e] |\n\n[e]: /f\n", "text/markdown")
+	f.Add("caf\xe9", "text/plain; charset=latin1")
+	f.Fuzz(func(t *testing.T, body, contentType string) {
+		if format, ok := Of("https://a.test/a.md", contentType, []byte(body)); ok && format.Group == "text" {
+			if _, err := format.ToHTML(t.Context(), []byte(body), contentType); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+}

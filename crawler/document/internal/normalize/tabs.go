@@ -2,6 +2,7 @@ package normalize
 
 import (
 	"cmp"
+	"slices"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -68,8 +69,11 @@ func mayBeTabList(n *html.Node) bool {
 }
 
 func isTabPanel(n *html.Node) bool {
-	return dom.HasWord(n, "role", "tabpanel") || dom.HasClass(n, "tab-pane", "tab-panel", "tabs-panel", "ui-tabs-panel", "tabcontent") ||
-		dom.HasClass(n, "tab-content") && !dom.Holds(n, isTabPanel)
+	isPanel := func(n *html.Node) bool {
+		return dom.HasWord(n, "role", "tabpanel") || dom.HasClass(n, "tab-pane", "tab-panel", "tabs-panel", "ui-tabs-panel", "tabcontent")
+	}
+	// Bootstrap gives this class to the wrapper of the panels.
+	return isPanel(n) || dom.HasClass(n, "tab-content") && !slices.ContainsFunc(dom.Children(n), isPanel)
 }
 
 // rewriteTabList handles a list of tabs whose panels follow it. A tab names its
