@@ -14,7 +14,7 @@ func (a *app) mcpCommand() *cobra.Command {
 	var allowWrite bool
 	command := &cobra.Command{
 		Use:   "mcp",
-		Short: "Serve an agent by the Model Context Protocol, on standard input and output",
+		Short: "Serve an agent by the Model Context Protocol, over stdio",
 		Long: `Serve an agent by the Model Context Protocol, on standard input and output. Its
 tools are search, show, items, feeds, why and links. It holds the database only
 during a call, so polls and crawls go on beside it. ` + "`tiptoe serve`" + ` has them at
