@@ -114,6 +114,7 @@ func TestFindFeedsSamplesRanksAndResumes(t *testing.T) {
 		return found
 	}
 
+	l.run("rules", "add", "all", "--mark", "starred")
 	l.run("crawl", "--find-feeds", first.URL, second.URL, "--allow-private", "--max-pages", "4")
 	wantEqual(t, "within the limit", discovered(), map[string]int{"first": 0, "second": 0, "liked": 2})
 	l.run("crawl")
@@ -121,6 +122,9 @@ func TestFindFeedsSamplesRanksAndResumes(t *testing.T) {
 	wantEqual(t, "the best", *rows[report.Site](l, "feeds", "--discovered")[0].Title, "liked")
 	wantEqual(t, "requests to the first site", len(first.Hits()), len([]string{"/robots.txt", "/", "/p7", "/main"}))
 	wantEqual(t, "requests beyond the depth", len(far.Hits()), 0)
+
+	l.run("poll")
+	wantEqual(t, "sampled items that a rule acted on", len(rows[report.Item](l, "items", "--starred")), 0)
 
 	l.run("add", liked.At("/main"))
 	for _, feed := range rows[report.Feed](l, "feeds") {

@@ -100,7 +100,7 @@ func (s *Service) testItems(ctx context.Context, rule storage.Rule) (batch teste
 			}
 			batch.feeds[item.FeedID] = feed
 		}
-		if rule.Tag != "" && !feed.HasTag(rule.Tag) || rule.Feed != "" && rule.Feed != feed.URL && !slices.Contains(feed.FormerURLs, rule.Feed) {
+		if !coversFeed(rule, feed) {
 			continue
 		}
 		wait := false
@@ -116,6 +116,17 @@ func (s *Service) testItems(ctx context.Context, rule storage.Rule) (batch teste
 		}
 	}
 	return batch, nil
+}
+
+// coversFeed leaves out the feeds that --find-feeds has only sampled, unless the rule names one.
+func coversFeed(rule storage.Rule, feed storage.Feed) bool {
+	switch {
+	case rule.Tag != "" && !feed.HasTag(rule.Tag):
+		return false
+	case rule.Feed != "":
+		return rule.Feed == feed.URL || slices.Contains(feed.FormerURLs, rule.Feed)
+	}
+	return feed.Subscribed || !feed.Hidden
 }
 
 // untested yields the items that a rule is waiting for, and a batch of new ones.
