@@ -97,6 +97,19 @@ func TestPDF(t *testing.T) {
 	}
 }
 
+func TestCostlyMarkdownIsPlainText(t *testing.T) {
+	for name, source := range map[string]string{
+		"a wide table":         strings.Repeat("|a", 2000) + "\n" + strings.Repeat("|-", 2000) + "\n" + strings.Repeat("| a\n", 5000),
+		"a repeated reference": "[a]: /" + strings.Repeat("x", 100_000) + "\n\n" + strings.Repeat("[a]\n\n", 1000),
+		"deep indentation":     "- a\n" + strings.Repeat(strings.Repeat(" ", 3000)+"- a\n", 30),
+		"a long list":          strings.Repeat("- a\n", 600_000),
+	} {
+		if markup, err := markdownToHTML(t.Context(), []byte(source), ""); err != nil || !strings.Contains(string(markup), "<body><pre>\n") {
+			t.Errorf("%s: got %.200q, %v", name, markup, err)
+		}
+	}
+}
+
 func FuzzText(f *testing.F) {
 	f.Add("---\ntitle: a\n---\n# b\n\n| c |\n|---|\n| [d][e] |\n\n[e]: /f\n", "text/markdown")
 	f.Add("caf\xe9", "text/plain; charset=latin1")

@@ -40,13 +40,17 @@ func textToHTML(_ context.Context, body []byte, contentType string) ([]byte, err
 
 func markdownToHTML(ctx context.Context, body []byte, contentType string) ([]byte, error) {
 	title, content := cutFrontMatter(decode(body, contentType))
-	if isTangled(content) {
+	if isTooCostly(content) {
 		return textToHTML(ctx, body, contentType)
 	}
 	// Raw HTML stays, since the result is read like any fetched page.
 	converter := goldmark.New(goldmark.WithExtensions(extension.GFM, extension.Footnote), goldmark.WithRendererOptions(goldmarkhtml.WithUnsafe()))
 	source := []byte(content)
 	tree := converter.Parser().Parse(text.NewReader(source))
+	const mostLinkBytes = 32 << 20
+	if linkBytes(tree) > mostLinkBytes {
+		return textToHTML(ctx, body, contentType)
+	}
 	for n := tree.FirstChild(); n != nil && title == ""; n = n.NextSibling() {
 		if n.Kind() == ast.KindHeading {
 			title = textOf(n, source)
@@ -73,24 +77,50 @@ func textOf(n ast.Node, source []byte) (words string) {
 	return words
 }
 
-// isTangled is true of Markdown that could take too long to parse. The parser's
-// time grows with the square of the marks in one paragraph.
-func isTangled(content string) bool {
-	const mostWork = 200_000_000
-	var work, marks int64
+// isTooCostly is true of Markdown that could take too much time or memory to
+// parse. The parser's time grows with the square of the marks in one paragraph
+// and of a line's indentation, and it pads every row of a table to full width.
+func isTooCostly(content string) bool {
+	const mostWork, mostNodes, usualIndent = 200_000_000, 1_000_000, 200
+	var work, marks, nodes, columns int64
 	for line := range strings.Lines(content) {
+		text, pipes := strings.TrimSpace(line), int64(strings.Count(line, "|"))
 		// A blank line ends a paragraph, and so does an item of a list or a row of a table.
-		if start, _, _ := strings.Cut(strings.TrimSpace(line), " "); slices.Contains([]string{"", "-", "*", "+", "|"}, start) {
+		if start, _, _ := strings.Cut(text, " "); slices.Contains([]string{"", "-", "*", "+", "|"}, start) {
 			marks = 0
+		}
+		if text == "" {
+			columns = 0
+		} else if strings.Trim(text, "|-:> \t") == "" {
+			columns = max(columns, pipes)
+		}
+		nodes += 1 + max(columns-pipes, 0)
+		if indent := int64(len(line) - len(strings.TrimLeft(line, " \t"))); indent > usualIndent {
+			work += indent * indent
 		}
 		for _, c := range []byte(line) {
 			if strings.IndexByte("[]*_~`<>-+|", c) >= 0 {
 				marks++
+				nodes++
 				work += marks
 			}
 		}
 	}
-	return work > mostWork
+	return work > mostWork || nodes > mostNodes
+}
+
+// linkBytes adds up a tree's addresses and titles, of which references may repeat one without bound.
+func linkBytes(n ast.Node) (size int64) {
+	switch link := n.(type) {
+	case *ast.Link:
+		size = int64(len(link.Destination) + len(link.Title))
+	case *ast.Image:
+		size = int64(len(link.Destination) + len(link.Title))
+	}
+	for child := n.FirstChild(); child != nil; child = child.NextSibling() {
+		size += linkBytes(child)
+	}
+	return size
 }
 
 // cutFrontMatter takes the YAML that site generators put before a page's text.
