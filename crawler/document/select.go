@@ -9,6 +9,7 @@ import (
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
 
+	"github.com/tiptoe/tiptoe/crawler/document/internal/normalize"
 	"github.com/tiptoe/tiptoe/crawler/document/internal/plaintext"
 )
 
@@ -73,6 +74,13 @@ func (e Element) Attr(name string) (value string, ok bool) {
 		}
 		if slices.Contains(addressAttributes, a.Key) {
 			return e.document.resolve(a.Val), true
+		}
+		if strings.HasSuffix(a.Key, "srcset") {
+			var candidates []string
+			for address, descriptor := range normalize.Candidates(a.Val) {
+				candidates = append(candidates, strings.TrimSpace(e.document.resolve(address)+" "+descriptor))
+			}
+			return strings.Join(candidates, ", "), true
 		}
 		return a.Val, true
 	}

@@ -18,6 +18,14 @@ func parse(t testing.TB, markup string) *document.Document {
 	return d
 }
 
+func TestEachAddressInASrcsetIsAbsolute(t *testing.T) {
+	field, _ := document.ParseField("img@srcset")
+	got, _ := parse(t, `<img srcset="/a.jpg 1x,/w_9,h_9/b.jpg 2x">`).Value(field)
+	if got != "https://shop.test/a.jpg 1x, https://shop.test/w_9,h_9/b.jpg 2x" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func FuzzField(f *testing.F) {
 	f.Add(`a[href$="@example.org"]:not(.b) > img@src`)
 	f.Fuzz(func(t *testing.T, text string) {

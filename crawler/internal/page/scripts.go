@@ -33,7 +33,7 @@ func NeedsScripts(p *Page, text []byte) bool {
 	}
 	s := readShell(text)
 	// Where there is only a header and a footer, any empty element with a name is the place.
-	return s.scripts && (s.emptyMount || s.all.isEmpty() && s.all.pictures == 0 || s.emptyNamed && s.body.isEmpty() && s.body.pictures == 0)
+	return s.scripts && (s.emptyMount || s.all.isEmpty() && s.all.pictures == 0 || s.emptyNamed && s.body == amount{})
 }
 
 // A shell is what tells whether a page needs its scripts.

@@ -19,6 +19,7 @@ func TestNeedsScripts(t *testing.T) {
 		script + "<nav><a href=/a>Pears</a></nav>":                                                           false,
 		script + "<main><h1>Loading docks</h1></main>":                                                       false,
 		script + "<header><h1>Pears</h1></header><img src=p.jpg><div id=comments></div>":                     false,
+		script + "<header><h1>Pears</h1></header><p>Sold out.</p><div id=banner></div>":                      false,
 		"<div id=root></div>": false,
 		`<script type="application/ld+json">{}</script><div id=root></div>`: false,
 		script + "<div id=root><div></div>" + sentence + "</div>":           false,

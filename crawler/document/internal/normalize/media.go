@@ -2,6 +2,7 @@ package normalize
 
 import (
 	"cmp"
+	"iter"
 	"net/url"
 	"slices"
 	"strconv"
@@ -98,29 +99,39 @@ func lazySource(n *html.Node) string {
 	return ""
 }
 
-// largest returns the address of the largest picture in a srcset. An address
-// may hold commas, but no spaces.
+// Candidates yields each address in a srcset, with its descriptor, such as "2x".
+// An address may hold commas, but no spaces.
+func Candidates(srcset string) iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		const separators = ", \t\r\n"
+		for rest := strings.TrimLeft(srcset, separators); rest != ""; rest = strings.TrimLeft(rest, separators) {
+			address, descriptor := rest, ""
+			if end := strings.IndexAny(rest, " \t\r\n"); end >= 0 {
+				address = rest[:end]
+			}
+			if rest = rest[len(address):]; !strings.HasSuffix(address, ",") {
+				descriptor, rest, _ = strings.Cut(rest, ",")
+			}
+			if !yield(strings.TrimRight(address, ","), strings.TrimSpace(descriptor)) {
+				return
+			}
+		}
+	}
+}
+
+// largest returns the address of the largest picture in a srcset.
 func largest(srcset string) (best string) {
 	most := 0.0
-	for rest := srcset; ; {
-		if rest = strings.TrimLeft(rest, ", \t\r\n"); rest == "" {
-			return best
-		}
-		address, descriptor := rest, ""
-		if end := strings.IndexAny(rest, " \t\r\n"); end >= 0 {
-			address = rest[:end]
-		}
-		if rest = rest[len(address):]; !strings.HasSuffix(address, ",") {
-			descriptor, rest, _ = strings.Cut(rest, ",")
-		}
-		size, err := strconv.ParseFloat(strings.TrimRight(strings.TrimSpace(descriptor), "wx"), 64)
+	for address, descriptor := range Candidates(srcset) {
+		size, err := strconv.ParseFloat(strings.TrimRight(descriptor, "wx"), 64)
 		if err != nil {
 			size = 1
 		}
 		if size > most {
-			best, most = strings.TrimRight(address, ","), size
+			best, most = address, size
 		}
 	}
+	return best
 }
 
 // rewriteEmbed makes a player or a frame into a link to what it shows.
