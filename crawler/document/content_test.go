@@ -74,8 +74,9 @@ func TestMainContent(t *testing.T) {
 		},
 		{
 			"inserts of few words",
-			framed("<article><h1>Tides</h1>" + prose("gulls", 3) + `<figure><video src=v.webm></video></figure><p class=math>\[h_t\]</p><aside class=warning>Mind the mud.</aside>` + prose("terns", 3) + "</article>"),
-			[]string{"v.webm", "$$h_t$$", "> Mind the mud."},
+			framed("<article><h1>Tides</h1>" + prose("gulls", 3) + `<figure><video src=v.webm></video></figure><p class=math>\[h_t\]</p><aside class=warning>Mind the mud.</aside>` +
+				"<div>" + strings.Repeat("<figure><img src=g.jpg><figcaption>Mud</figcaption></figure>", 3) + "</div>" + prose("terns", 3) + "</article>"),
+			[]string{"v.webm", "$$h_t$$", "> Mind the mud.", "g.jpg"},
 		},
 		{
 			"footnotes",

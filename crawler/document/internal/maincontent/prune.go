@@ -22,10 +22,22 @@ func (p *Page) prune(kept []bool) {
 	holdsKept := func(e int) bool { return before[p.elements[e].end] > before[p.elements[e].first] }
 	for i, e := range p.elements {
 		// Only the outermost of the elements with no kept text needs a decision.
-		if e.parent >= 0 && holdsKept(e.parent) && !holdsKept(i) && !p.belongsWithText(i, kept) {
-			remove(e.node)
+		if e.parent >= 0 && holdsKept(e.parent) && !holdsKept(i) {
+			parent := &p.elements[e.parent]
+			isAmongText := before[parent.first] < before[e.first] && before[e.end] < before[parent.end]
+			if (!isAmongText || !p.isGallery(i)) && !p.belongsWithText(i, kept) {
+				remove(e.node)
+			}
 		}
 	}
+}
+
+// isGallery is true of one or more figures, with no other text than captions.
+func (p *Page) isGallery(i int) bool {
+	e := &p.elements[i]
+	isFigure := dom.Is(atom.Figure)
+	return e.images > 0 && e.inside&(inNav|inAside|inFooter) == 0 && p.within(i).linked*2 <= p.within(i).words && holdsPicture(e.node) &&
+		(isFigure(e.node) || dom.Holds(e.node, isFigure) && dom.Weight(dom.Outermost(e.node, isFigure)...) == dom.Weight(e.node))
 }
 
 // belongsWithText decides on an element that has no kept text, though its parent has.

@@ -56,9 +56,8 @@ func isLineNumbers(n *html.Node) bool {
 	apart := marked(n, func(h highlighter) []string { return h.numbers }) ||
 		hasStyle(n, "user-select:none") || hasStyle(n, "-webkit-user-select:none") || dom.HasClass(n, "select-none")
 	if !apart && n.DataAtom == atom.Span && len(n.Attr) > 0 {
-		// Pygments and Chroma set a number off by its style alone, when told to use no classes.
 		class := strings.ReplaceAll(strings.ToLower(dom.Attr(n, "class")), "-", "")
-		apart = (strings.Contains(class, "linenum") || strings.Contains(class, "lineno") || hasStyle(n, "padding")) && dom.Weight(n) > 0
+		apart = (strings.Contains(class, "linenum") || strings.Contains(class, "lineno")) && dom.Weight(n) > 0
 	}
 	// Prism gives "line-numbers" to the block itself, which may be a column of figures.
 	return apart && n.DataAtom != atom.Code && onlyDigits(n) && (n.DataAtom != atom.Pre || !dom.HasClass(n, "line-numbers"))
@@ -80,7 +79,7 @@ func isCodeBlock(n *html.Node) bool {
 		isStyled := hasStyle(n, "white-space:pre") && strings.Contains(dom.Attr(n, "style"), "monospace")
 		return (isStyled || dom.HasClass(n, "mermaid")) && !dom.Holds(n, dom.Is(atom.Svg, atom.Pre))
 	}
-	standsAlone := dom.Is(atom.P, atom.Div)(n.Parent) && isEdge(n, before) && isEdge(n, after)
+	standsAlone := isEdge(n, before) && isEdge(n, after) && (n.Parent.DataAtom == atom.Div || n.Parent.DataAtom == atom.P && dom.Holds(n, dom.Is(atom.Br)))
 	return (standsAlone || hasStyle(n, "white-space:pre")) && strings.Contains(strings.TrimSpace(dom.Text(n)), "\n") && !dom.Holds(n, dom.Is(atom.Pre))
 }
 
@@ -126,12 +125,18 @@ func (w *codeWriter) writeChildren(parent *html.Node) {
 		case n.DataAtom == atom.Br:
 			w.write("\n")
 		case n.Type != html.ElementNode, isNotCode(n):
+		case n.DataAtom == atom.Span && w.startsLine() && hasStyle(n, "padding") && dom.Weight(n) > 0 && onlyDigits(n):
+			// Pygments and Chroma set a line's number off by its style alone, when told to use no classes.
 		case dom.Is(atom.Div, atom.P, atom.Li, atom.Tr)(n), dom.HasAttr(n, "data-line"), marked(n, func(h highlighter) []string { return h.lines }):
 			w.writeLine(n)
 		default:
 			w.writeChildren(n)
 		}
 	}
+}
+
+func (w *codeWriter) startsLine() bool {
+	return w.lineEnded || w.text.Len() == 0 || strings.HasSuffix(w.text.String(), "\n")
 }
 
 func (w *codeWriter) write(text string) {

@@ -34,7 +34,8 @@ func (p *page) noteReference(a *html.Node, id, text string) {
 	if p.ids[id] == nil || label == "" || len(label) > longestNoteLabel {
 		return
 	}
-	if text == "["+label+"]" && strings.Trim(label, "0123456789") == "" || dom.HasWord(a, "role", "doc-noteref", "doc-biblioref") ||
+	fromWordProcessor := text == "["+label+"]" && dom.HasAttr(a, "name")
+	if fromWordProcessor || dom.HasWord(a, "role", "doc-noteref", "doc-biblioref") ||
 		dom.HasClass(a, noteRefClasses...) || a.Parent.DataAtom == atom.Sup || dom.Holds(a, dom.Is(atom.Sup)) {
 		p.noteRefs = append(p.noteRefs, noteRef{a, p.ids[id], label})
 	}

@@ -65,10 +65,10 @@ func (p *page) rewriteLink(a *html.Node) action {
 		p.noteReference(a, target, label)
 	}
 	if heading := dom.Closest(a, dom.IsHeading); heading != nil && hasTarget {
-		// Whatever follows a heading's text and leads to that heading is its permalink.
-		toItself := inPage && p.ids[target] == heading && a.PrevSibling != nil && dom.Weight(a.PrevSibling) > 0 && isEdge(a, after)
+		// A link after a heading's text is its permalink if it leads to that heading, or is only a sign.
+		isAppended := inPage && a.PrevSibling != nil && dom.Weight(a.PrevSibling) > 0 && isEdge(a, after)
 		switch {
-		case isPermalink(a, label), toItself, inPage && label != "" && strings.TrimFunc(label, isSign) == "" && !dom.IsShort(heading, len(label)):
+		case isPermalink(a, label), isAppended && (p.ids[target] == heading || label != "" && strings.TrimFunc(label, isSign) == ""):
 			return drop
 		case (href[0] == '#' || dom.HasClass(a, permalinkClasses...)) && dom.IsShort(heading, 3*dom.Weight(a)):
 			dom.Rename(a, atom.Span) // The heading links to itself.

@@ -6,6 +6,8 @@ package normalize
 
 import (
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -174,7 +176,9 @@ func (p *page) rewrite(n *html.Node) action {
 			return rewriteCode(n)
 		}
 	case atom.Q:
-		enclose(n, "“", "”")
+		if first, _ := utf8.DecodeRuneInString(dom.Text(n)); !unicode.Is(unicode.Quotation_Mark, first) {
+			enclose(n, "“", "”")
+		}
 	case atom.Span:
 		if dom.HasClass(n, "sidenote", "marginnote") {
 			enclose(n, " (", ")")
