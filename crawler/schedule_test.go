@@ -162,7 +162,7 @@ func TestFindingFeedsReachesTheMainOne(t *testing.T) {
 		"/blog/":   web.HTML(`<link rel=alternate type=application/rss+xml href=/tag/x/f><link rel=alternate type=application/rss+xml href=/f>`, ""),
 		"/tag/x/f": web.Feed(),
 	})
-	r.site("b", web.Routes{"/post": web.Page(), "/": web.HTML(`<link rel=alternate type=application/rss+xml href=/f>`, ""), "/f": web.Feed()})
+	r.site("b", web.Routes{"/post": web.HTML("", "<a href=/>Links</a>"), "/": web.HTML(`<link rel=alternate type=application/rss+xml href=/f>`, ""), "/f": web.Feed()})
 	r.crawl(CrawlOptions{Seeds: []storage.Seed{{URL: home, FindFeeds: true}, {URL: "http://b.test/post", FindFeeds: true}}})
 	r.wantWhy(home+"f", "feed")
 	r.wantWhy("http://b.test/f", "feed")

@@ -142,7 +142,9 @@ func problemsOf(run storage.Run) []storage.Tally {
 
 func (a *app) printNextSteps(s crawler.CrawlSummary, stats storage.Stats, findsFeeds bool) {
 	var steps [][2]string
-	if s.Queued > 0 {
+	if s.Queued > 0 && s.LinksChecked > 0 {
+		steps = append(steps, [2]string{a.suggest("crawl", "--check-links"), "go on with the rest"})
+	} else if s.Queued > 0 {
 		steps = append(steps, [2]string{a.suggest("crawl"), "go on with the rest"})
 	}
 	if stats.Pages > 0 && !findsFeeds {

@@ -25,7 +25,8 @@ const (
 type visit struct {
 	run *Run
 	*site
-	tried map[string]bool
+	// tried holds what each address gave.
+	tried map[string]document
 	// hasPage says that a page of the run's limit is set aside for it.
 	hasPage bool
 	// held and limited say that it is unfinished: its host is paused, or the run has all its pages.
@@ -43,7 +44,7 @@ type document struct {
 }
 
 func (v *visit) sample(ctx context.Context) error {
-	v.tried, v.found = map[string]bool{}, map[string]*site{}
+	v.tried, v.found = map[string]document{}, map[string]*site{}
 	defer func() {
 		if v.hasPage {
 			v.run.returnPage()
@@ -181,12 +182,12 @@ func guesses(home string) (addresses []string) {
 }
 
 // get returns what an address gave, from the database if an earlier run has it.
-// It returns nothing for an address that is empty, tried already, or one too many.
+// It returns nothing for an address that is empty, or one too many.
 func (v *visit) get(ctx context.Context, address string, referrer storage.URL, purpose fetch.Purpose, expect filters.Kind) (document, error) {
-	if address == "" || v.tried[address] || len(v.tried) >= maxAddresses || v.held {
-		return document{}, nil
+	if known, ok := v.tried[address]; ok || address == "" || len(v.tried) >= maxAddresses || v.held {
+		return known, nil
 	}
-	v.tried[address] = true
+	v.tried[address] = document{}
 	link := storage.URL{URL: address, Expect: expect}
 	if referrer.ID != 0 {
 		link.ReferrerID, link.Depth = referrer.ID, referrer.Depth+1
@@ -194,6 +195,7 @@ func (v *visit) get(ctx context.Context, address string, referrer storage.URL, p
 	store := v.run.store
 	if !v.run.options.Refresh && purpose != fetch.AsBytes {
 		if stored, ok, err := store.fetched(ctx, address); ok || err != nil {
+			v.tried[address] = stored
 			return stored, err
 		}
 	}
@@ -215,8 +217,8 @@ func (v *visit) get(ctx context.Context, address string, referrer storage.URL, p
 	if v.held = answer.Reason == filters.HostPaused; v.held {
 		return document{}, nil
 	}
-	v.tried[answer.URL] = true
 	fetched, err := store.record(link, purpose, answer)
+	v.tried[address], v.tried[answer.URL] = fetched, fetched
 	v.hasPage = v.hasPage && fetched.State != storage.StatePage
 	return fetched, err
 }
