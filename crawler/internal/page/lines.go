@@ -58,10 +58,6 @@ func (v *view) lines(title, url string) (lines []Line) {
 	echo := newEcho(url)
 	var line lineBuilder
 	endLine := func() {
-		const dateFigures = 3 // a day, a year and an hour
-		if line.dated && line.Figures <= dateFigures {
-			line.Figures = 0
-		}
 		if line.Words > 0 || line.Figures > 0 {
 			lines = append(lines, line.Line)
 		}
@@ -171,9 +167,29 @@ var months = strings.Fields(`january february march april may june july august s
 
 type lineBuilder struct {
 	Line
-	// dated says that a figure has followed the name of a month.
-	dated    bool
+	// previous is the last word, and afterDay says that it was a day that followed its month.
 	previous []byte
+	afterDay bool
+}
+
+// inDate reports whether a word is the day or the year beside a month's name. rest follows it.
+func (line *lineBuilder) inDate(w word, rest []byte) bool {
+	previous, afterDay := line.previous, line.afterDay
+	line.previous, line.afterDay = w.text, false
+	if !w.hasDigit || len(w.text) > len("2006") || bytes.Contains(w.text, []byte(".")) {
+		return false
+	}
+	if isMonth(previous) {
+		line.afterDay = true
+		return true
+	}
+	next, _ := nextWord(rest)
+	return afterDay && len(w.text) == len("2006") || isMonth(next.text)
+}
+
+func isMonth(word []byte) bool {
+	var buffer nameBuffer
+	return len(word) >= len("may") && isLetter(word[0]) && slices.Contains(months, string(buffer.lower(word)))
 }
 
 func (line *lineBuilder) add(text []byte, e *echo) {
@@ -182,11 +198,7 @@ func (line *lineBuilder) add(text []byte, e *echo) {
 		if w, text = nextWord(text); len(w.text) == 0 {
 			continue
 		}
-		if w.hasDigit && !line.dated && len(line.previous) >= len("may") {
-			var buffer nameBuffer
-			line.dated = slices.Contains(months, string(buffer.lower(line.previous)))
-		}
-		if line.previous = w.text; e.has(w) || w.hasDigit && w.isTimeOrDate() {
+		if line.inDate(w, text) || e.has(w) || w.hasDigit && w.isTimeOrDate() {
 			continue
 		}
 		line.Whole = mix(line.Whole, w.hash)

@@ -228,6 +228,12 @@ func TestLargeRealSitesAreNeverCut(t *testing.T) {
 			random := rand.New(rand.NewPCG(hash(target), 1))
 			return fmt.Sprint("<tr><td>", random.Perm(40)[:8]) + next("/rain/%d", number(target))
 		}},
+		"one figure for each day": {"/rain?station=a&n=1", size, func(target string) (text string) {
+			for day := range 5 {
+				text += fmt.Sprintf("<tr><td>%d May<td>%d.%d", day+1, number(target), day)
+			}
+			return text + next("/rain?station=a&n=%d", number(target))
+		}},
 		"an archive with a long gap": {"/issue/1", size, func(target string) string {
 			n := number(target)
 			return words(n, map[bool]int{true: 20}[n < 100 || n > 500]) + next("/issue/%d", n)
