@@ -12,7 +12,7 @@ type admonitionStyle struct {
 	name   string   // that of its fixture, in testdata/admonitions
 	boxes  []string // classes
 	title  string   // how its class starts
-	common bool     // the class is so common a word that the box needs a title, or a paragraph beside it
+	common bool     // the class is so common a word that the box needs a title, or a paragraph near it
 }
 
 var noteKinds = []string{"note", "tip", "info", "important", "caution", "warning", "danger", "hint", "example", "question", "success", "failure", "bug", "abstract"}
@@ -52,8 +52,15 @@ func rewriteAdmonition(box *html.Node) {
 }
 
 func isAmongProse(box *html.Node) bool {
-	isProse := func(n *html.Node) bool { return n != nil && dom.Is(atom.P, atom.Pre, atom.Blockquote)(n) }
-	return isProse(sibling(box, before)) || isProse(sibling(box, after))
+	const farthest = 3 // elements
+	for _, step := range []func(*html.Node) *html.Node{before, after} {
+		for n, seen := sibling(box, step), 0; n != nil && seen < farthest; n, seen = sibling(n, step), seen+1 {
+			if n.DataAtom == atom.P || n.DataAtom == atom.Pre {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // titleOf returns a box's title, which comes before any other text in it.
