@@ -133,10 +133,10 @@ func TestServeCrawlViewDuringACrawl(t *testing.T) {
 }
 
 func TestACrawlBesideAServerKeepsItsOwnSettingsAndItsOwnInterrupt(t *testing.T) {
-	reached := make(chan struct{})
-	site := testweb.New(t, testweb.Routes{"/": testweb.Page("/a", "/slow"), "*": testweb.Page(), "/slow": testweb.InTurn(func(_ http.ResponseWriter, r *http.Request) {
+	reached, release := make(chan struct{}), make(chan struct{})
+	site := testweb.New(t, testweb.Routes{"/": testweb.Page("/a", "/slow"), "*": testweb.Page(), "/slow": testweb.InTurn(func(http.ResponseWriter, *http.Request) {
 		close(reached)
-		<-r.Context().Done()
+		<-release
 	}, testweb.Page())})
 	l := newLab(t)
 	s := serveInLab(l, "serve", "--delay", "1h")
@@ -147,6 +147,7 @@ func TestACrawlBesideAServerKeepsItsOwnSettingsAndItsOwnInterrupt(t *testing.T) 
 	}()
 	var stdout, stderr strings.Builder
 	status := run(ctx, []string{"crawl", site.At("/"), "--json", "--user-agent", "guest/1"}, strings.NewReader(""), &stdout, &stderr, l.getenv)
+	close(release) // The server goes on with the request, and would hold the host until its timeout.
 	wantEqual(t, "status", status, exitInterrupted)
 	wantEqual(t, "records", strings.Count(stdout.String(), "\n"), 2)
 	wantText(t, stderr.String(), "Stored 2 pages", "Stopped early, with 1 URL still queued")
