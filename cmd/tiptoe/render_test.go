@@ -29,6 +29,7 @@ func TestRenderIsSuggestedAndItsFlagsAreChecked(t *testing.T) {
 	l, site := newLab(t), newShellSite(t)
 	wantText(t, l.exits(exitUsage, "crawl", site.URL, "--render", "--browser", filepath.Join(t.TempDir(), "none")).stderr, "Chromium")
 	wantText(t, l.exits(exitUsage, "crawl", "--render", "always", site.URL).stderr, "--render=always")
+	wantText(t, l.exits(exitUsage, "check", "saved.html", "--render").stderr, "saved file")
 	wantEqual(t, "requests", len(site.Hits()), 0)
 	wantText(t, l.run("crawl", site.URL, "--delay", "0").stderr, "needs scripts", "--render")
 	wantText(t, l.run("check", site.URL, "--delay", "0").stdout, "needs scripts", "--render")
