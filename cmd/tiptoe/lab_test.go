@@ -28,7 +28,7 @@ type outcome struct {
 func newLab(t *testing.T) *lab {
 	dir := t.TempDir()
 	db := filepath.Join(dir, "lab.db")
-	return &lab{t: t, dir: dir, db: db, env: map[string]string{"TIPTOE_DB": db, "TIPTOE_DELAY": "0", "TIPTOE_RETRY_WAIT": "1ms", "TIPTOE_TIMEOUT": "10m"}}
+	return &lab{t: t, dir: dir, db: db, env: map[string]string{"TIPTOE_DB": db, "TIPTOE_DELAY": "0", "TIPTOE_RETRY_WAIT": "1ms", "TIPTOE_TIMEOUT": "2m"}}
 }
 
 func (l *lab) getenv(name string) string { return l.env[name] }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -160,7 +161,7 @@ func serveArgs() []string { return []string{"serve", "--listen", "127.0.0.1:0", 
 
 func crawlBesideServer(t *testing.T) operation {
 	op := crawl(t)
-	args := append(op.args, "--json")
+	args := slices.Concat(op.args, []string{"--json"})
 	op.args, op.beside = serveArgs(), func(p *place, server *process) string {
 		c := p.command(args...)
 		if c.Run() != nil {

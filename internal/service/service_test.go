@@ -164,10 +164,10 @@ func wantPaged[Row any](t *testing.T, s *Service, l List[Row], count int) {
 func TestShowFindsAnItemByItsFragment(t *testing.T) {
 	s := newService(t)
 	ingest(t, s, storage.Feed{URL: "https://a.test/feed"}, entry("notes#apples", time.Time{}), entry("notes#pears", time.Time{}))
-	shown, err := Get(t.Context(), s, Show{"a.test/notes#pears"})
+	shown, err := Get(t.Context(), s, Show{URL: "a.test/notes#pears"})
 	check(t, err)
 	wantEqual(t, "item", shown.Item.ID, "notes#pears")
-	_, err = Get(t.Context(), s, Show{"a.test/other"})
+	_, err = Get(t.Context(), s, Show{URL: "a.test/other"})
 	wantEqual(t, "an unknown address", KindOf(err), NotFound)
 }
 

@@ -22,8 +22,8 @@ const (
 )
 
 func isTextDue(ctx context.Context, env *run.Env) bool {
-	for range env.DB.TextDue(ctx, env.Now()) {
-		return true // An error counts too: the queue will meet it again.
+	for range env.DB.TextDue(ctx, env.Now()) { //nolint:errcheck // An error counts too: the queue will meet it again.
+		return true
 	}
 	return false
 }

@@ -98,7 +98,7 @@ func isBotCheck(url string, p *page.Page, markup []byte) bool {
 	says := containsAny(plain(lines), checkPhrases) || containsAny(lower, checkDemands)
 	acts := p.Forward != "" || containsAny(lower, checkActions) || asksForScripts(lower)
 	onlyScript := p.Scripted && p.TextSize <= maxScriptOnlyText
-	return named && acts && says || alone && (titled && (says || onlyScript) || opens && (acts || named))
+	return named && acts && says || alone && (titled && (says || onlyScript) || opens && (acts || named && lines != ""))
 }
 
 // asksForScripts reports whether a noscript element speaks of JavaScript. Most only count visitors.

@@ -70,6 +70,7 @@ func TestVerdicts(t *testing.T) {
 		{"a guide with a banner", "/", "<title>Before you continue: make a backup</title>" + prose + choice, "page"},
 		{"a long wall", "/", "<title>We value your privacy</title>" + prose + choice, "wall"},
 		{"a form with a captcha", "/", "<title>Contact</title><form>I am not a robot<div class=g-recaptcha></div></form>", "page"},
+		{"a title alone", "/", "<title>Checking your browser</title>", "page"},
 		{"a poem", "/", "<title>Just a moment</title><p>The kettle sings.<noscript><img src=/count></noscript>", "page"},
 		{"a short note on checks", "/", "<h1>Why sites are checking your browser</h1><p>To keep scrapers out.", "page"},
 		{"an essay on checks", "/", "<title>Just a moment</title><h1>Checking your browser</h1><noscript></noscript>" + prose, "page"},

@@ -62,7 +62,7 @@ var (
 	checkActions = []string{"document.cookie", "location.reload", ".submit()", "g-recaptcha", "h-captcha", "cf-turnstile", `http-equiv="refresh"`}
 
 	wallTitles = []string{
-		"cookie consent", "consent", "cookie wall", "cookiewall", "we value your privacy", "your privacy choices", "privacy gate",
+		"cookie consent", "consent", "einwilligung", "cookie wall", "cookiewall", "we value your privacy", "your privacy choices", "privacy gate",
 		"before you continue", "before you go on", "wir respektieren ihre privatsphäre", "cookies op deze website",
 	}
 	wallOpenings = []string{"before you continue to", "before you go on to", "bevor sie zu", "bevor sie fortfahren", "avant de continuer", "antes de continuar", "voordat je verdergaat"}
