@@ -100,7 +100,7 @@ func newEcho(url string) *echo {
 	e := &echo{}
 	for rest := []byte(target); len(rest) > 0 && len(e.words) < maxEchoWords; {
 		var w word
-		w, rest = nextWord(rest)
+		rest = w.read(rest)
 		e.words = append(e.words, w.hash)
 		for part := range bytes.FieldsFuncSeq(w.text, func(r rune) bool { return r == '-' || r == '/' }) {
 			e.addNumber(part)
@@ -126,7 +126,7 @@ func (e *echo) addNumber(written []byte) {
 }
 
 // has also knows the numbers near the address's own, which links to other pages and years show.
-func (e *echo) has(w word) bool {
+func (e *echo) has(w *word) bool {
 	const near = 10
 	if n, ok := numberOf(w.text); ok {
 		return slices.ContainsFunc(e.numbers, func(own int64) bool { return own-near <= n && n-near <= own })
@@ -145,13 +145,15 @@ func numberOf(text []byte) (n int64, ok bool) {
 }
 
 // isTimeOrDate knows "15:04:05", "2.1.2006", "1/2/2006", "2006-01", "2006/01/02" and "20060102".
-func (w word) isTimeOrDate() bool {
+func (w *word) isTimeOrDate() bool {
 	const year = len("2006")
-	first, last := bytes.IndexAny(w.text, ".-/"), bytes.LastIndexAny(w.text, ".-/")
-	switch n, isNumber := numberOf(w.text); {
-	case isNumber:
+	if !w.joined {
+		n, isNumber := numberOf(w.text)
 		month, day := n/100%100, n%100
-		return len(w.text) == len("20060102") && month >= 1 && month <= 12 && day >= 1 && day <= 31
+		return isNumber && len(w.text) == len("20060102") && month >= 1 && month <= 12 && day >= 1 && day <= 31
+	}
+	first, last := bytes.IndexAny(w.text, ".-/"), bytes.LastIndexAny(w.text, ".-/")
+	switch {
 	case first < 0:
 		return bytes.Count(w.text, []byte(":")) == 2
 	case first == year:
@@ -173,32 +175,36 @@ type lineBuilder struct {
 }
 
 // inDate reports whether a word is the day or the year beside a month's name. rest follows it.
-func (line *lineBuilder) inDate(w word, rest []byte) bool {
+func (line *lineBuilder) inDate(w *word, rest []byte) bool {
 	previous, afterDay := line.previous, line.afterDay
 	line.previous, line.afterDay = w.text, false
-	if !w.hasDigit || len(w.text) > len("2006") || bytes.Contains(w.text, []byte(".")) {
+	if !w.hasDigit || len(w.text) > len("2006") || !isDigit(w.text[0]) || w.joined && bytes.Contains(w.text, []byte(".")) {
 		return false
 	}
 	if isMonth(previous) {
 		line.afterDay = true
 		return true
 	}
-	next, _ := nextWord(rest)
+	var next word
+	next.read(rest)
 	return afterDay && len(w.text) == len("2006") || isMonth(next.text)
 }
 
 func isMonth(word []byte) bool {
 	var buffer nameBuffer
-	return len(word) >= len("may") && isLetter(word[0]) && slices.Contains(months, string(buffer.lower(word)))
+	if len(word) < len("may") || !isLetter(word[0]) || !isLetter(word[1]) || !isLetter(word[2]) {
+		return false
+	}
+	return slices.Contains(months, string(buffer.lower(word)))
 }
 
 func (line *lineBuilder) add(text []byte, e *echo) {
+	var w word
 	for len(text) > 0 {
-		var w word
-		if w, text = nextWord(text); len(w.text) == 0 {
+		if text = w.read(text); len(w.text) == 0 {
 			continue
 		}
-		if line.inDate(w, text) || e.has(w) || w.hasDigit && w.isTimeOrDate() {
+		if line.inDate(&w, text) || e.has(&w) || w.hasDigit && w.isTimeOrDate() {
 			continue
 		}
 		line.Whole = mix(line.Whole, w.hash)
@@ -222,26 +228,58 @@ type word struct {
 	text     []byte
 	hash     uint32
 	hasDigit bool
+	// joined says that it has a mark between two digits.
+	joined bool
 }
 
-func nextWord(text []byte) (w word, rest []byte) {
+// These are the classes of byte in a word.
+const (
+	letterByte = 1 << iota
+	digitByte
+	otherScriptByte
+)
+
+var wordBytes = func() (classes [256]uint8) {
+	for c := range classes {
+		switch c := byte(c); {
+		case c >= utf8.RuneSelf:
+			classes[c] = otherScriptByte
+		case isLetter(c):
+			classes[c] = letterByte
+		case isDigit(c):
+			classes[c] = digitByte
+		}
+	}
+	return classes
+}()
+
+// read reads the first word of a text, and returns what follows it.
+func (w *word) read(text []byte) (rest []byte) {
 	start := 0
-	for start < len(text) && text[start] < utf8.RuneSelf && !isLetter(text[start]) && !isDigit(text[start]) {
+	for start < len(text) && wordBytes[text[start]] == 0 {
 		start++
 	}
-	end := start
+	wanted := uint8(letterByte | digitByte)
+	if start < len(text) && text[start] >= utf8.RuneSelf {
+		wanted = otherScriptByte
+	}
+	end, hash, seen, joined := start, uint32(0), uint8(0), false
 	for ; end < len(text); end++ {
 		c := text[end]
-		if (c >= utf8.RuneSelf) != (text[start] >= utf8.RuneSelf) || c < utf8.RuneSelf && !isLetter(c) && !isDigit(c) && !joinsDigits(text, end) {
-			break
+		class := wordBytes[c]
+		if class&wanted == 0 {
+			if seen&digitByte == 0 || !joinsDigits(text, end) {
+				break
+			}
+			joined = true
 		}
-		if isLetter(c) {
+		if class == letterByte {
 			c |= 0x20
 		}
-		w.hash, w.hasDigit = mix(w.hash, uint32(c)), w.hasDigit || isDigit(c)
+		hash, seen = (hash^uint32(c))*0x9e3779b1, seen|class
 	}
-	w.text = text[start:end]
-	return w, text[end:]
+	w.text, w.hash, w.hasDigit, w.joined = text[start:end], hash, seen&digitByte != 0, joined
+	return text[end:]
 }
 
 func joinsDigits(text []byte, at int) bool {
