@@ -59,6 +59,8 @@ type host struct {
 	// hasTurn says that it has waited in a server's line.
 	hasTurn          bool
 	readyAt, probeAt time.Time
+	// arrival orders the hosts that are ready at one time, so that seeds go before the hosts that they lead to.
+	arrival uint64
 	// streak counts its visits since it last waited its turn. See readyHosts.
 	streak int
 	// heap is the one that holds it, if any, and index its place there.

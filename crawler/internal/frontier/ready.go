@@ -15,7 +15,10 @@ const maxStreak = 8
 // When more are due than there are workers, those that were just visited go first.
 // Their connections are still open. In strict turns, a broad crawl would come back
 // to each host too late for that, and cost it a new connection for every request.
-type readyHosts struct{ connected, others hostHeap }
+type readyHosts struct {
+	connected, others hostHeap
+	arrivals          uint64
+}
 
 func (r *readyHosts) push(h *host, now time.Time) {
 	h.heap = &r.connected
@@ -23,6 +26,10 @@ func (r *readyHosts) push(h *host, now time.Time) {
 	twinWaits := h.twin != nil && !h.twin.queue.empty() // The two share one pace, so they take turns.
 	if h.streak == 0 || h.streak >= maxStreak || closed || twinWaits {
 		h.heap, h.streak = &r.others, 0
+	}
+	if h.arrival == 0 {
+		r.arrivals++
+		h.arrival = r.arrivals
 	}
 	heap.Push(h.heap, h)
 }
@@ -59,8 +66,14 @@ func (r *readyHosts) firstAt() (at time.Time, ok bool) {
 // hostHeap implements heap.Interface, with the host that is ready first on top.
 type hostHeap []*host
 
-func (s hostHeap) Len() int           { return len(s) }
-func (s hostHeap) Less(i, j int) bool { return s[i].readyAt.Before(s[j].readyAt) }
+func (s hostHeap) Len() int { return len(s) }
+
+func (s hostHeap) Less(i, j int) bool {
+	if order := s[i].readyAt.Compare(s[j].readyAt); order != 0 {
+		return order < 0
+	}
+	return s[i].arrival < s[j].arrival
+}
 
 func (s hostHeap) Swap(i, j int) {
 	s[i], s[j] = s[j], s[i]
