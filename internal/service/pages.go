@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tiptoe/tiptoe/crawler/document"
+	"github.com/tiptoe/tiptoe/internal/export"
 	"github.com/tiptoe/tiptoe/internal/textdiff"
 	"github.com/tiptoe/tiptoe/storage"
 )
@@ -171,7 +172,7 @@ func (q Versions) get(ctx context.Context, s *Service) (TwoVersions, error) {
 		return TwoVersions{}, err
 	}
 	before, err := document.Parse(ctx, body, page.URL, history.Previous.ContentType)
-	after, afterErr := document.Parse(ctx, shown.Body, page.URL, page.Header.Get("Content-Type"))
+	after, afterErr := export.Parse(ctx, *page, shown.Body)
 	if err = errors.Join(err, afterErr); err != nil {
 		return TwoVersions{}, err
 	}

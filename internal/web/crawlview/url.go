@@ -5,7 +5,7 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/tiptoe/tiptoe/crawler/document"
+	"github.com/tiptoe/tiptoe/internal/export"
 	"github.com/tiptoe/tiptoe/internal/service"
 	"github.com/tiptoe/tiptoe/internal/web/request"
 	"github.com/tiptoe/tiptoe/internal/web/view"
@@ -69,7 +69,7 @@ func (s *site) storedPage(w http.ResponseWriter, r *request.Request) error {
 	}
 	stored := *shown.Page
 	text := "" // If it cannot be read, the page says that there is none.
-	if doc, err := document.Parse(r.Context(), shown.Body, stored.URL, stored.Header.Get("Content-Type")); err == nil {
+	if doc, err := export.Parse(r.Context(), stored, shown.Body); err == nil {
 		text = doc.Main().Text()
 	}
 	f.Title = view.Shorten(cmp.Or(stored.Title, stored.URL), 300)
