@@ -119,7 +119,8 @@ func (a *app) printAddSummary(summary crawler.PollSummary, options crawler.AddOp
 		a.console.Note("Unsubscribed from %s", address)
 	}
 	a.console.Note("Added %s.", console.Count(summary.Added, "subscription"))
-	if summary.Added == 0 && summary.Count(string(storage.PollFailed)) == 0 && len(options.Subscriptions) == 1 {
+	answered := summary.Count(string(storage.PollOK)) + summary.Count(string(storage.PollNotModified))
+	if summary.Added == 0 && answered > 0 && len(options.Subscriptions) == 1 {
 		a.console.Note("It was there already, and now has any settings that you gave.")
 	}
 	switch {

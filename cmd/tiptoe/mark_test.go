@@ -1,6 +1,7 @@
 package main
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/tiptoe/tiptoe/internal/report"
@@ -22,6 +23,21 @@ func TestMarks(t *testing.T) {
 	wantEqual(t, "starred", seqs("--starred"), []uint64{2})
 	l.exits(exitUsage, "mark", "liked", "1")
 	l.exits(exitUsage, "mark", "read", "first")
+}
+
+func TestAddSaysThatAFeedWasThereOnlyIfItWas(t *testing.T) {
+	l, site := newLab(t), testweb.New(t, testweb.Routes{"/gone": testweb.Status(410), "/feed": testweb.Feed(testweb.Post("1"))})
+	said := func(o outcome) bool { return strings.Contains(o.stderr, "there already") }
+	got := []bool{said(l.exits(1, "add", site.At("/gone"))), said(l.run("add", site.At("/feed"))), said(l.run("add", site.At("/feed")))}
+	wantEqual(t, "for a gone, a new and a known feed", got, []bool{false, false, true})
+}
+
+func TestARuleActsOnAHiddenSubscription(t *testing.T) {
+	l, site := newLab(t), testweb.New(t, testweb.Routes{"/feed": testweb.Feed(testweb.Post("1"))})
+	l.run("rules", "add", "all", "--mark", "starred")
+	l.run("poll", "-i", l.file("feeds.txt", "- "+site.At("/feed")+"\n"))
+	wantText(t, l.run("feeds", "--json").stdout, `"hidden":true`)
+	wantText(t, l.run("items", "--json").stdout, `"starred":true`)
 }
 
 func TestAddSetsAFeedsPictures(t *testing.T) {
